@@ -1,0 +1,38 @@
+"""What a job asks for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from prephrase.errors import UsageError
+
+METHODS = ("auto", "targeted", "untargeted", "word-sub", "none")
+DEFAULT_ITERATIONS = 5
+MAX_ITERATIONS = 50
+
+
+class Term(NamedTuple):
+    """A glossary entry. A do-not-translate name has itself as its only target."""
+
+    source: str
+    targets: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Options:
+    engine: str = ""  # Empty for the catalogue's best open model for the pair.
+    method: str = "auto"
+    profile: str = "lite"
+    iterations: int = DEFAULT_ITERATIONS
+    budget: float | None = None  # Characters sent, as a multiple of plain translation's.
+    models: Mapping[str, str] = field(default_factory=dict)  # Role to hub id or folder.
+    engine_options: Mapping[str, str] = field(default_factory=dict, repr=False)
+    glossary: tuple[Term, ...] = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise UsageError(f"unknown method {self.method!r}; use one of {', '.join(METHODS)}")
+        if not 0 <= self.iterations <= MAX_ITERATIONS:
+            raise UsageError(f"iterations must be from 0 to {MAX_ITERATIONS}")
+        if self.budget is not None and not self.budget >= 1:
+            raise UsageError("the budget must be 1 or more; 1 is the cost of plain translation")

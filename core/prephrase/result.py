@@ -1,0 +1,31 @@
+"""What comes back for a segment."""
+
+from typing import NamedTuple
+
+from prephrase.roles import ErrorSpan
+from prephrase.segment import Segment
+
+
+class Result(NamedTuple):
+    translation: Segment
+    baseline: Segment  # The engine's translation of the untouched source.
+    edited_source: Segment  # The source itself when no edit won.
+    engine_calls: int = 0  # Versions of the segment that were translated.
+    errors: tuple[ErrorSpan, ...] = ()  # In `translation.text`.
+    baseline_errors: tuple[ErrorSpan, ...] = ()  # In `baseline.text`.
+    estimate: float | None = None  # Of `translation`; higher is better. None if never scored.
+    baseline_estimate: float | None = None
+    missing_terms: tuple[str, ...] = ()  # Source terms whose approved target is absent.
+    notes: tuple[str, ...] = ()  # What a reviewer should know, in plain words.
+    candidates: tuple[str, ...] = ()  # Every other translation that was weighed.
+    signature: str = ""
+
+    @property
+    def edited(self) -> bool:
+        return self.translation != self.baseline
+
+
+class Failure(NamedTuple):
+    """One segment could not be translated; the rest of its job goes on."""
+
+    message: str

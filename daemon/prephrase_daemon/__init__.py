@@ -1,0 +1,1 @@
+"""The service: batching, budgets and the network edges."""

@@ -1,0 +1,1 @@
+"""Engines, estimators, detectors, aligners and editors."""
