@@ -21,6 +21,10 @@ class EngineError(PrephraseError):
     """The MT engine gave no usable translation."""
 
 
+class SuspectSegmentError(EngineError):
+    """One segment may have spoilt its batch, and trying the others again costs nothing."""
+
+
 class DaemonError(PrephraseError):
     """The daemon cannot be started or reached."""
 

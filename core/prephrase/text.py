@@ -1,5 +1,7 @@
 """Words and sentences, in scripts with and without spaces."""
 
+from itertools import pairwise
+
 import regex
 import sentencex
 
@@ -25,16 +27,18 @@ def has_words(text: str) -> bool:
     return any(character.isalpha() for character in text)
 
 
+def line_spans(text: str) -> list[Span]:
+    """Find the lines that are not blank, without their edge whitespace."""
+    return [trimmed(text, Span(*line.span())) for line in _LINE.finditer(text) if line[0].strip()]
+
+
 def sentence_spans(text: str, language: str) -> list[Span]:
     """Find sentences. What lies between the spans is whitespace."""
     spans = []
-    for line in _LINE.finditer(text):
-        start = line.start()
-        for boundary in sentencex.get_sentence_boundaries(language, line[0]):
-            end = line.start() + boundary["end_index"]
-            spans.append(trimmed(text, Span(start, end)))
-            start = end
-        spans.append(trimmed(text, Span(start, line.end())))
+    for line in line_spans(text):
+        boundaries = sentencex.get_sentence_boundaries(language, line.of(text))
+        cuts = [line.start, *(line.start + found["end_index"] for found in boundaries), line.end]
+        spans += [trimmed(text, Span(start, end)) for start, end in pairwise(cuts)]
     return [span for span in spans if span.start < span.end]
 
 

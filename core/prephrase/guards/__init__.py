@@ -1,0 +1,1 @@
+"""Checks that need no model: on edited sources, and on their translations."""

@@ -1,0 +1,1 @@
+"""Editors: each proposes rewrites of a source text."""

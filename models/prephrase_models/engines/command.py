@@ -1,0 +1,87 @@
+"""Any program as an engine: a line in, a line out, in UTF-8."""
+
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+import psutil
+
+from prephrase.errors import EngineError, SetupError, SuspectSegmentError, UsageError
+from prephrase.languages import LanguagePair
+from prephrase.segment import Segment
+from prephrase.text import line_spans, splice
+
+_SECONDS_TO_START = 60
+_SECONDS_A_LINE = 2
+
+
+def run_lines(arguments: Sequence[str], lines: Sequence[str], folder: str | None) -> list[str]:
+    """Run a program once over all the lines. Most filters hold their output until input ends."""
+    name = Path(arguments[0]).name
+    try:
+        process = psutil.Popen(
+            arguments,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,  # It may quote the text, which no log may hold.
+            cwd=folder,
+        )
+    except OSError as error:
+        raise SetupError(f"cannot run {name}: {error.strerror}") from None
+    timeout = _SECONDS_TO_START + _SECONDS_A_LINE * len(lines)
+    try:
+        output, _ = process.communicate("".join(f"{line}\n" for line in lines).encode(), timeout)
+    except subprocess.TimeoutExpired:
+        for member in [*process.children(recursive=True), process]:
+            member.kill()
+        process.communicate()
+        raise EngineError(f"{name} gave no answer within {timeout} seconds") from None
+    if process.returncode:
+        raise SuspectSegmentError(f"{name} failed with exit status {process.returncode}")
+    try:
+        answers = [line.decode("utf-8-sig").strip() for line in output.splitlines()]
+    except UnicodeDecodeError:
+        raise SuspectSegmentError(f"{name} did not answer in UTF-8") from None
+    if len(answers) != len(lines):
+        raise SuspectSegmentError(f"{name} answered {len(lines)} line(s) with {len(answers)}")
+    return answers
+
+
+class LineEngine:
+    """An engine that sees each line of a segment by itself."""
+
+    takes_codes = False
+
+    def translate_lines(self, lines: list[str], languages: LanguagePair) -> list[str]:
+        raise NotImplementedError
+
+    def translate(self, batch: Sequence[Segment], languages: LanguagePair) -> list[Segment]:
+        layouts = [(segment.text, line_spans(segment.text)) for segment in batch]
+        lines = [span.of(text) for text, spans in layouts for span in spans]
+        answers = iter(self.translate_lines(lines, languages))
+        return [
+            Segment(splice(text, [(span, next(answers)) for span in spans]))
+            for text, spans in layouts
+        ]
+
+
+class CommandEngine(LineEngine):
+    def __init__(self, command: str, folder: str | None, search_path: str | None) -> None:
+        """`folder` and `search_path` are the caller's, which may differ from the daemon's."""
+        try:
+            program, *arguments = shlex.split(command)
+        except ValueError:
+            raise UsageError("write the engine as command:PROGRAM ARGS, quotes closed") from None
+        is_path = Path(program).name != program
+        found = shutil.which(Path(folder or "", program) if is_path else program, path=search_path)
+        if not found:
+            raise SetupError(f"cannot find the program {program}")
+        self._arguments, self._folder = [str(found), *arguments], folder
+
+    def check(self, languages: LanguagePair) -> None:
+        """Only the user knows which pairs the program has."""
+
+    def translate_lines(self, lines: list[str], languages: LanguagePair) -> list[str]:
+        return run_lines(self._arguments, lines, self._folder)
