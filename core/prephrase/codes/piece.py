@@ -1,0 +1,91 @@
+"""One run of prose, and the way from its translation back to a segment with codes."""
+
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from prephrase.codes import repair
+from prephrase.codes.masking import Masks
+from prephrase.codes.matching import Matching
+from prephrase.codes.placing import place
+from prephrase.codes.structure import is_sound
+from prephrase.codes.unmasking import unmask
+from prephrase.roles import Alignment, TokenPair
+from prephrase.segment import Code, Segment
+
+Align = Callable[[TokenPair], Awaitable[Alignment]]
+
+
+class Piece(NamedTuple):
+    text: str  # Plain text for the search and the engine, with stand-ins for placeholders.
+    codes: tuple[Code, ...] = ()  # The inner tags, numbered from 1.
+    masks: Masks | None = None
+
+    @property
+    def protected(self) -> tuple[str, ...]:
+        """What an edit must keep unchanged."""
+        return tuple(stand_in.word for stand_in in self.masks.stand_ins) if self.masks else ()
+
+    def intact(self, translation: str) -> bool:
+        """Tell whether every placeholder can go back just where the engine put it."""
+        return not self.notes(translation)
+
+    def notes(self, translation: str) -> tuple[str, ...]:
+        """Say what `finish` has to mend in this translation, for a reviewer to check."""
+        if not self.masks:
+            return ()
+        found = [(each.find(translation), each.is_ordered) for each in self.masks.stand_ins]
+        ordered = [spans[0] for spans, is_ordered in found if spans and is_ordered]
+        notes = []
+        if any(not spans for spans, _ in found):
+            notes.append("The engine lost a placeholder. It was put back; check its place.")
+        if any(len(spans) > 1 for spans, _ in found):
+            notes.append("The engine repeated a placeholder. The repeat was removed.")
+        if ordered != sorted(ordered):
+            notes.append(
+                "The engine reordered placeholders that are filled in by position. "
+                "They were put back in source order; check the meaning."
+            )
+        return tuple(notes)
+
+    def with_codes(self, version: str) -> Segment:
+        """Carry the inner codes over to an edited text. An engine that takes tags is sent this."""
+        if not self.masks or not self.codes:
+            return Segment(version)
+        source = Segment(self.text, self.codes)
+        if version == self.text:
+            return source
+        matching = Matching(source, version, self.masks.stand_ins)
+        return place(matching, matching.weights_by_spelling(), self.masks.halves)
+
+    def as_source(self, version: str) -> Segment:
+        """Give an edited text the source's own tags and placeholders."""
+        if not self.masks:
+            return Segment(version)
+        if version == self.text:
+            return self.masks.original
+        return unmask(self.with_codes(version), self.text, self.masks)
+
+    async def finish(self, version: str, translation: Segment, align: Align) -> Segment:
+        """Give the engine's translation of `version` the source's own tags and placeholders."""
+        masks = self.masks
+        if not masks:
+            return Segment(translation.text.strip())
+        if translation.text.strip() == version:
+            return self.as_source(version)
+
+        source = self.with_codes(version)
+        target = repair.with_clean_stand_ins(translation, masks.stand_ins)
+        if lost := [each for each in masks.stand_ins if not each.find(target.text)]:
+            matching = Matching(Segment(version), target.text, masks.stand_ins)
+            weights = (await align(matching.tokens)).weights
+            target = repair.with_lost_stand_ins(target, lost, matching, weights)
+        if not source.codes:
+            target = Segment(target.text)
+        elif not is_sound(source, target, masks.halves):
+            matching = Matching(source, target.text, masks.stand_ins)
+            if matching.needs_model:
+                weights = (await align(matching.tokens)).weights
+            else:
+                weights = matching.weights_by_spelling()
+            target = place(matching, weights, masks.halves)
+        return unmask(target, self.text, masks)

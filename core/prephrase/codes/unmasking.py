@@ -1,0 +1,108 @@
+"""Turn prose with numbered codes and stand-ins back into the source's own markup."""
+
+import re
+from bisect import bisect_left
+
+from prephrase.codes.flat import Part
+from prephrase.codes.masking import Masks, key_of, runs_of
+from prephrase.codes.stand_ins import StandIn
+from prephrase.segment import Code, CodeKind, Segment, Span
+from prephrase.text import token_spans
+
+_ELISION = re.compile(r"(?<=[^\W\d])'$")
+
+
+def unmask(target: Segment, source_text: str, masks: Masks) -> Segment:
+    """`target` must hold each code once. Its stand-ins are put back where they are."""
+    target, wraps = _with_wraps(target, len(source_text), masks)
+    runs = list(runs_of(list(target.parts())))
+    spaced: list[Part] = []
+    for index, run in enumerate(runs):
+        if isinstance(run, str):
+            spaced.append(run)
+        elif wrap := next((wraps[p.id] for p in run if isinstance(p, Code) and p.id in wraps), ""):
+            spaced.append(wrap)
+        else:
+            spaced += _gap(run, masks, at_edge=index in (0, len(runs) - 1))
+
+    joined = Segment.from_parts(_with_edge_spaces(spaced, masks))
+    found = _found(joined.text, masks.stand_ins)
+    parts: list[Part] = []
+    position = 0
+    for part in joined.parts():
+        if isinstance(part, Code):
+            parts += masks.markup[key_of(part)]
+            continue
+        start, end = position, position + len(part)
+        while found and found[-1][0].start < end:
+            span, stand_in = found.pop()
+            before = joined.text[position : span.start]
+            if stand_in.glued_before and before.endswith(stand_in.glued_before + " "):
+                before = before[:-1]
+            if str(stand_in.parts[0]).startswith("{") and "'" not in source_text:
+                before = _ELISION.sub("’", before)  # In ICU, l'{name} would quote the brace.
+            parts += [before.translate(masks.escapes), *stand_in.parts]
+            position = span.end
+            if stand_in.glued_after and joined.text.startswith(
+                " " + stand_in.glued_after, position, end
+            ):
+                position += 1
+        parts.append(joined.text[max(start, position) : end].translate(masks.escapes))
+        position = max(position, end)
+    return Segment.from_parts(parts)
+
+
+def _found(text: str, stand_ins: list[StandIn]) -> list[tuple[Span, StandIn]]:
+    """Locate the stand-ins, last first. Those filled by position go back in source order."""
+    found = sorted(
+        ((span, stand_in) for stand_in in stand_ins for span in stand_in.find(text)[:1]),
+        key=lambda item: item[0],
+    )
+    present = {stand_in.word for _, stand_in in found}
+    in_order = (each for each in stand_ins if each.is_ordered and each.word in present)
+    return [(span, next(in_order) if each.is_ordered else each) for span, each in found][::-1]
+
+
+def _gap(run: list[Part], masks: Masks, *, at_edge: bool) -> list[Part]:
+    """Space a run of codes as the source does, if the same codes meet there."""
+    codes = [part for part in run if isinstance(part, Code)]
+    spaces = [part for part in run if isinstance(part, str)]
+    gap = masks.gaps.get(tuple(map(key_of, codes)))
+    if not codes or at_edge:
+        return [*codes] or run
+    if gap and gap.is_spaced and spaces:
+        return [spaces[0] if part == " " and len(spaces[0]) == 1 else part for part in gap.parts]
+    first_space = run.index(spaces[0]) if spaces else 0
+    return [*codes[:first_space], *spaces[:1], *codes[first_space:]]
+
+
+def _with_edge_spaces(parts: list[Part], masks: Masks) -> list[Part]:
+    leading, trailing = masks.edge_spaces
+    words = [index for index, part in enumerate(parts) if isinstance(part, str)]
+    if not words:
+        return parts
+    first, last = words[0], words[-1] + 1
+    return [*parts[:first], leading, *parts[first:last], trailing, *parts[last:]]
+
+
+def _with_wraps(
+    target: Segment, source_length: int, masks: Masks
+) -> tuple[Segment, dict[str, str]]:
+    """Wrap the translation about where the source is wrapped, with a code for each line end."""
+    if not masks.wraps:
+        return target, {}
+    text = target.text
+    taken = {code.offset + shift for code in target.codes for shift in (0, 1)}
+    starts = [span.start for span in token_spans(text)[1:] if span.start not in taken]
+    after_spaces = [start for start in starts if text[start - 1] == " "]
+    starts = after_spaces if " " in text else [start for start in starts if text[start].isalpha()]
+    codes, wraps = list(target.codes), {}
+    for offset, space in masks.wraps:
+        if starts:
+            wanted = (offset + 1) * len(text) / source_length
+            index = bisect_left(starts, wanted)
+            start = min(starts[max(index - 1, 0) : index + 1], key=lambda s: abs(s - wanted))
+            starts.remove(start)
+            wraps[f"wrap{offset}"] = space
+            codes.append(Code(CodeKind.STANDALONE, f"wrap{offset}", start))
+    return Segment(text, tuple(sorted(codes, key=lambda code: code.offset))), wraps
