@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from prephrase.languages import LanguagePair
+from prephrase.languages import LanguagePair, language_of, standard_tag
 from prephrase.segment import Segment
 
 
@@ -23,6 +23,14 @@ class Unit(NamedTuple):
     languages: LanguagePair
 
 
+class Pair(NamedTuple):
+    """A segment that is translated already. Matching codes have the same id on both sides."""
+
+    source: Segment
+    reference: Segment
+    languages: LanguagePair
+
+
 class Document(Protocol):
     @property
     def units(self) -> Sequence[Unit]:
@@ -34,3 +42,14 @@ class Document(Protocol):
 
     def filled(self, translations: Sequence[Segment | None], engine: str) -> bytes:
         """The file with one translation a unit, marked as unreviewed MT. None skips a unit."""
+
+    def preedited(self, sources: Sequence[Segment | None]) -> bytes:
+        """The file with one edited source a unit, and the originals in notes. None skips a unit."""
+
+
+def languages_of(source: str | None, target: str | None, reading: Reading) -> LanguagePair:
+    """Take the languages that a file states, else those of the flags."""
+    source = language_of(source, reading.source_language, "source")
+    if target and standard_tag(target) == source:
+        target = None  # Templates, such as Xcode's, repeat the source language here.
+    return LanguagePair(source, language_of(target, reading.target_language, "target"))

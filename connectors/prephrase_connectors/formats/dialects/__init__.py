@@ -1,0 +1,1 @@
+"""What each vendor adds to XLIFF."""

@@ -1,0 +1,267 @@
+"""XLIFF 1.0 to 1.2, which most vendors' formats extend."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from prephrase.errors import InputError
+from prephrase.languages import LanguagePair, standard_tag
+from prephrase_connectors.formats.dialects.registry import Dialects
+from prephrase_connectors.formats.document import Reading, languages_of
+from prephrase_connectors.formats.inline import Content, has_text
+from prephrase_connectors.formats.xml_text import (
+    XML_LANG,
+    XML_SPACE,
+    Edits,
+    Node,
+    XmlText,
+    quoted,
+    splice,
+)
+from prephrase_connectors.formats.xml_unit import (
+    Entry,
+    Slot,
+    Status,
+    after,
+    new_target,
+    positive_number,
+    shares,
+)
+
+_STRUCTURE = frozenset({"xliff", "file", "body", "group", "bin-unit"})
+_INHERITED = (
+    "translate",
+    "maxwidth",
+    "maxbytes",
+    "size-unit",
+    "source-language",
+    "target-language",
+)
+
+# A segment's `mid`, and how many segments before it have the same one.
+MarkKey = tuple[str, int]
+
+
+def read_units(text: XmlText, reading: Reading) -> Iterator["Xliff1Unit"]:
+    dialects = Dialects(text)
+    parent = scope = None
+    for node, ancestors in text.elements("trans-unit"):
+        if ancestors[-1] is not parent:
+            parent = ancestors[-1]
+            is_own = all(ancestor.name in _STRUCTURE for ancestor in ancestors)
+            scope = _Scope(ancestors, reading, dialects) if is_own else None
+        if scope is not None:
+            yield Xliff1Unit(node, scope)
+
+
+class _Scope:
+    """What the units of one group inherit."""
+
+    def __init__(self, ancestors: tuple[Node, ...], reading: Reading, dialects: Dialects) -> None:
+        self.reading = reading
+        self.dialects = dialects
+        self.file = next((node for node in ancestors if node.name == "file"), ancestors[0])
+        self.attributes = {
+            name: node.attributes[name]
+            for node in ancestors
+            for name in _INHERITED
+            if name in node.attributes
+        }
+        self.source_language = self.attributes.pop("source-language", "").strip()
+        self.target_language = self.attributes.pop("target-language", "").strip()
+
+    @cached_property
+    def languages(self) -> LanguagePair:
+        return languages_of(self.source_language, self.target_language, self.reading)
+
+    @cached_property
+    def relabelled(self) -> tuple[Edits, ...]:
+        """A template that still named its source language as target would overwrite that."""
+        if not self.target_language:
+            return ()
+        language = languages_of(self.source_language or "und", self.target_language, self.reading)
+        if standard_tag(self.target_language) == language.target:
+            return ()
+        return (self.file.changed({b"target-language": quoted(language.target)}),)
+
+
+class Xliff1Unit:
+    def __init__(self, node: Node, scope: _Scope) -> None:
+        self.node = node
+        self._scope = scope
+        parts = {part.name: part for part in reversed(node.content) if not isinstance(part, str)}
+        if "source" not in parts:
+            raise InputError(f"line {node.line()}: a trans-unit has no source")
+        self._source = parts["source"]
+        self._segmented = parts.get("seg-source")
+        self.target = target = parts.get("target")
+        attributes = scope.attributes | node.attributes if scope.attributes else node.attributes
+        unit_id = attributes.get("id", "")
+        dialects = scope.dialects
+        status = dialects.unit_status(node, attributes, self._source, target)
+        limit = _limit(attributes) or dialects.limit(node)
+        self._marks = segment_marks(self._segmented) if self._segmented else {}
+        if not self._marks:
+            self.entries = [Entry(unit_id, self._source, target, status, limit)]
+            return
+        self._target_marks = segment_marks(target) if target else {}
+        self._is_aligned = self._target_marks.keys() >= self._marks.keys()
+        # A target that is divided in some other way may hold any segment's translation.
+        foreign = target if not self._is_aligned and self._has_foreign_text() else None
+        statuses = dialects.segment_statuses(node)
+        if foreign and (
+            self._target_marks or max(statuses.values(), default=0) >= Status.CONFIRMED
+        ):
+            status = max(status, Status.CONFIRMED)
+        elif foreign and foreign.text().split() == self._source.text().split():
+            foreign = None if status == Status.UNTRANSLATED else foreign
+        limits = shares(limit, list(self._marks.values()))
+        self.entries = [
+            Entry(
+                f"{unit_id}/{key[0]}",
+                mark,
+                self._target_marks.get(key),
+                max(status, statuses.get(key[0], status), self._floor(foreign)),
+                share,
+            )
+            for (key, mark), share in zip(self._marks.items(), limits, strict=True)
+        ]
+
+    def _floor(self, foreign: Node | None) -> Status:
+        is_kept = foreign is not None and not self._scope.reading.retranslate
+        return Status.CONFIRMED if is_kept else Status.UNMARKED
+
+    def _has_foreign_text(self) -> bool:
+        if self.target is None or not has_text(self.target):
+            return False
+        known = [mark for key, mark in self._target_marks.items() if key in self._marks]
+        return _visible_length(self.target) > sum(map(_visible_length, known))
+
+    def languages(self) -> LanguagePair:
+        scope = self._scope
+        if scope.source_language and scope.target_language:
+            return scope.languages
+        source = scope.source_language or self._source.attributes.get(XML_LANG)
+        target = scope.target_language or (self.target and self.target.attributes.get(XML_LANG))
+        return languages_of(source, target, scope.reading)
+
+    def slots(self, chosen: Sequence[tuple[Entry, Content]]) -> list[Slot]:
+        dialects = self._scope.dialects
+        state, marked = dialects.mark_unit(self.node, self.target)
+        opening, closing = self._target_tags(state)
+        place = self.target.place() if self.target else after(self._segmented or self._source)
+        also = self._scope.relabelled + marked
+        if not self._marks:
+            return [Slot(place, opening, closing, chosen[0][1], also)]
+        if self.target and self._is_aligned and not self._lacks_gaps(self.target):
+            also += (self.target.changed(state),) if state else ()
+            slots = [
+                Slot(mark.place(), mark.opening({}), mark.end_tag(), content, also)
+                for entry, content in chosen
+                if (mark := entry.target)
+            ]
+        else:
+            slots = self._framed(chosen, place[0], place[1], opening, closing, also)
+        mids = [entry.source.attributes.get("mid", "") for entry, _ in chosen]
+        return dialects.mark_segments(self.node, mids, slots)
+
+    def _target_tags(self, state: dict[bytes, bytes | None]) -> tuple[bytes, bytes]:
+        source, scope = self._source, self._scope
+        attributes: dict[bytes, bytes | None] = {}
+        stated = self.target is not None and XML_LANG in self.target.attributes
+        if (scope.relabelled and stated) or not (scope.target_language or stated):
+            attributes[b"xml:lang"] = quoted(self.languages().target)
+        if self.target:
+            return self.target.opening(attributes | state), self.target.end_tag()
+        if XML_SPACE in source.attributes:
+            attributes[b"xml:space"] = quoted(source.attributes[XML_SPACE])
+        return new_target(source, attributes | state)
+
+    def _lacks_gaps(self, target: Node) -> bool:
+        """Whether an empty target has lost the spaces between its segments."""
+        assert self._segmented is not None
+        in_marks = sum(len(mark.text()) for mark in self._marks.values())
+        return not target.text() and len(self._segmented.text()) > in_marks
+
+    def _framed(
+        self,
+        chosen: Sequence[tuple[Entry, Content]],
+        start: int,
+        end: int,
+        opening: bytes,
+        closing: bytes,
+        also: tuple[Edits, ...],
+    ) -> list[Slot]:
+        """Build a target that mirrors seg-source: its marks, and all that lies between them."""
+        assert self._segmented is not None
+        data = self.node.data
+        position, last, _ = self._segmented.inner_place()
+        frame: Edits = {(start, end, 0): opening}
+        holes = {}
+        for index, (key, source) in enumerate(self._marks.items()):
+            old = self._target_marks.get(key)
+            tags = (old or source).opening({}), (old or source).end_tag()
+            place = end, end, 2 * index + 2
+            frame[end, end, 2 * index + 1] = data[position : source.start]
+            frame[place] = old.outer() if old else b"".join(tags)
+            holes[source] = (place, *tags)
+            position = source.end()
+        frame[end, end, 2 * len(holes) + 1] = data[position:last] + closing
+        also += (frame,)
+        return [Slot(*holes[entry.source], content, also) for entry, content in chosen]
+
+    def sources(self) -> dict[str, Node]:
+        return {node.name: node for node in (self._source, self._segmented) if node}
+
+    def with_sources(self, edits: Edits) -> Edits:
+        """Tools compare source with seg-source, so both get the edit."""
+        if self._segmented is None:
+            return edits
+        if not self._marks:
+            return edits | {self._segmented.inner_place(): edits[self._source.inner_place()]}
+        start, end, _ = self._segmented.inner_place()
+        joined = splice(self.node.data, edits | unmarked(self._segmented), start, end)
+        return edits | {self._source.inner_place(): joined}
+
+    def with_note(self, text: bytes) -> Edits:
+        last = max(filter(None, (self._source, self._segmented, self.target)), key=Node.end)
+        prefix = self.node.prefix()
+        note = b'<%bnote from="prephrase">%b</%bnote>' % (prefix, text, prefix)
+        return {after(last): self._source.indent() + note}
+
+
+def segment_marks(parent: Node) -> dict[MarkKey, Node]:
+    marks = {}
+    seen: Counter[str] = Counter()
+    end = 0
+    for node in parent.descendants():
+        if node.name == "mrk" and node.attributes.get("mtype") == "seg" and node.start >= end:
+            mid = node.attributes.get("mid", "")
+            marks[mid, seen[mid]] = node
+            seen[mid] += 1
+            end = node.close
+    return marks
+
+
+def unmarked(parent: Node) -> Edits:
+    """The edits that remove the segment marks and keep their content."""
+    edits: Edits = {}
+    for mark in segment_marks(parent).values():
+        edits[mark.start, mark.start + len(mark.start_tag()), 0] = b""
+        edits[mark.close, mark.end(), 0] = b""
+    return edits
+
+
+def _visible_length(node: Node) -> int:
+    return len("".join(node.text().split()))
+
+
+def _limit(attributes: dict[str, str]) -> int | None:
+    # Tools that give no unit mean characters, though the standard's default is pixels.
+    if "maxwidth" in attributes and attributes.get("size-unit", "char") in (
+        "char",
+        "byte",
+        "glyph",
+    ):
+        return positive_number(attributes["maxwidth"])
+    return positive_number(attributes["maxbytes"]) if "maxbytes" in attributes else None

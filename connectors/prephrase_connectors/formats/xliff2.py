@@ -1,0 +1,145 @@
+"""XLIFF 2.0 to 2.2."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from prephrase.errors import InputError
+from prephrase.languages import LanguagePair, standard_tag
+from prephrase_connectors.formats.document import Reading, languages_of
+from prephrase_connectors.formats.inline import Annotations, Content, annotations_after
+from prephrase_connectors.formats.xml_text import XML_LANG, XML_SPACE, Edits, Node, XmlText, quoted
+from prephrase_connectors.formats.xml_unit import (
+    Entry,
+    Slot,
+    Status,
+    after,
+    before,
+    new_target,
+    positive_number,
+    shares,
+)
+
+_STRUCTURE = frozenset({"xliff", "file", "group"})
+_SIZE = "urn:oasis:names:tc:xliff:sizerestriction:2.0}sizeRestriction"
+_STATES = {
+    "initial": Status.UNTRANSLATED,
+    "new": Status.UNTRANSLATED,  # Not in the standard, but Angular tools write it.
+    "reviewed": Status.CONFIRMED,
+    "final": Status.CONFIRMED,
+}
+_MACHINE = "prephrase:mt"
+_STATE = {b"state": b"translated", b"subState": _MACHINE.encode()}
+
+
+def read_units(text: XmlText, reading: Reading) -> Iterator["Xliff2Unit"]:
+    languages = _Languages(text.root, reading)
+    parent = inherited = None
+    for node, ancestors in text.elements("unit"):
+        if ancestors[-1] is not parent:
+            parent = ancestors[-1]
+            inherited = "yes"
+            for ancestor in ancestors:
+                inherited = ancestor.attributes.get("translate", inherited)
+            if any(ancestor.name not in _STRUCTURE for ancestor in ancestors):
+                inherited = None
+        if inherited is not None:
+            yield Xliff2Unit(node, node.attributes.get("translate", inherited) != "no", languages)
+
+
+class _Languages:
+    def __init__(self, root: Node, reading: Reading) -> None:
+        self._root = root
+        self._reading = reading
+        self._target = root.attributes.get("trgLang", "").strip()
+
+    @cached_property
+    def pair(self) -> LanguagePair:
+        return languages_of(self._root.attributes.get("srcLang"), self._target, self._reading)
+
+    @cached_property
+    def relabelled(self) -> tuple[Edits, ...]:
+        """The standard requires trgLang as soon as there is a target."""
+        if self._target and standard_tag(self._target) == self.pair.target:
+            return ()
+        return (self._root.changed({b"trgLang": quoted(self.pair.target)}),)
+
+
+class Xliff2Unit:
+    def __init__(self, node: Node, translate: bool, languages: _Languages) -> None:
+        self.node = node
+        self._languages = languages
+        self._segments: dict[Node, Node] = {}  # By their sources.
+        self.entries: list[Entry] = []
+        annotations: Annotations = (("", translate),)
+        unit_id = node.attributes.get("id", "")
+        parts = node.children("segment", "ignorable")
+        for part in parts:
+            source = part.child("source")
+            if source is None:
+                raise InputError(f"line {part.line()}: a {part.name} has no source")
+            if part.name == "segment":
+                self._segments[source] = part
+                number = part.attributes.get("id", len(self._segments))
+                name = unit_id if len(parts) == 1 else f"{unit_id}/{number}"
+                status = _status(part, annotations[-1][1] or _invites_translation(source))
+                self.entries.append(
+                    Entry(name, source, part.child("target"), status, None, annotations)
+                )
+            if part is not parts[-1]:
+                annotations = annotations_after(source, annotations)
+        if _SIZE in node.attributes:
+            limit = positive_number(node.attributes[_SIZE].rpartition(",")[2].strip())
+            self.entries = [
+                entry._replace(max_length=share)
+                for entry, share in zip(self.entries, shares(limit, [*self._segments]), strict=True)
+            ]
+
+    def languages(self) -> LanguagePair:
+        return self._languages.pair
+
+    def slots(self, chosen: Sequence[tuple[Entry, Content]]) -> list[Slot]:
+        relabelled = self._languages.relabelled
+        slots = []
+        for (_, source, target, *_), content in chosen:
+            also = (*relabelled, self._segments[source].changed(_STATE))
+            attributes: dict[bytes, bytes | None] = {}
+            if target is None:
+                if XML_SPACE in source.attributes:
+                    attributes[b"xml:space"] = quoted(source.attributes[XML_SPACE])
+                slots.append(Slot(after(source), *new_target(source, attributes), content, also))
+            else:
+                if relabelled and XML_LANG in target.attributes:
+                    attributes[b"xml:lang"] = quoted(self.languages().target)
+                opening = target.opening(attributes)
+                slots.append(Slot(target.place(), opening, target.end_tag(), content, also))
+        return slots
+
+    def sources(self) -> dict[str, Node]:
+        return {f"source {number}": source for number, source in enumerate(self._segments, 1)}
+
+    def with_sources(self, edits: Edits) -> Edits:
+        return edits
+
+    def with_note(self, text: bytes) -> Edits:
+        prefix = self.node.prefix()
+        note = b'<%bnote category="prephrase">%b</%bnote>' % (prefix, text, prefix)
+        notes = self.node.child("notes")
+        if notes and (others := notes.children("note")):
+            return {after(others[-1]): others[-1].indent() + note}
+        first = self.node.children("originalData", "segment", "ignorable")[0]
+        return {before(first): first.indent() + b"<%bnotes>%b</%bnotes>" % (prefix, note, prefix)}
+
+
+def _status(segment: Node, is_translatable: bool) -> Status:
+    if not is_translatable:
+        return Status.LOCKED
+    status = _STATES.get(segment.attributes.get("state", ""), Status.UNMARKED)
+    return max(status, Status.MACHINE) if segment.attributes.get("subState") == _MACHINE else status
+
+
+def _invites_translation(source: Node) -> bool:
+    """Whether an annotation may lift `translate="no"` from a part of the segment."""
+    return any(
+        node.name == "em" or node.attributes.get("translate") == "yes"
+        for node in source.descendants()
+    )

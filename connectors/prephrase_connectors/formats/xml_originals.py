@@ -1,0 +1,168 @@
+"""Keeping the original sources in a pre-edited XML file, and putting them back."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from prephrase.errors import InputError
+from prephrase_connectors.formats import originals
+from prephrase_connectors.formats.document import Reading
+from prephrase_connectors.formats.inline import read_content
+from prephrase_connectors.formats.originals import Record
+from prephrase_connectors.formats.xliff1 import unmarked
+from prephrase_connectors.formats.xml_text import Edits, Node, XmlText, escaped
+from prephrase_connectors.formats.xml_unit import UnitReader, XmlUnit, before
+
+_TAG_START = re.compile(rb"<!\[CDATA\[.*?]]>|<!--.*?-->|<\?.*?\?>|(</?)([^\s/>:]+:)?", re.DOTALL)
+
+
+def check_not_preedited(unit: XmlUnit) -> None:
+    if _own_note(unit.node):
+        raise originals.already_preedited()
+
+
+def preedited(
+    text: XmlText, read_units: UnitReader, reading: Reading, changes: Sequence[Edits]
+) -> bytes:
+    """Apply each unit's edits, and give each edited unit a note with its original."""
+    edits = {place: markup for change in changes for place, markup in change.items()}
+    total = sum(map(bool, changes))
+    number = 0
+    edited_units = read_units(XmlText(text.edited(edits)), reading)
+    for unit, edited, change in zip(read_units(text, reading), edited_units, changes, strict=True):
+        if not change:
+            continue
+        number += 1
+        old, new = unit.sources(), edited.sources()
+        markup = {
+            key: old[key].inner().decode() for key in old if old[key].inner() != new[key].inner()
+        }
+        record = Record(number, total, markup, _fingerprints(edited), unit.node.prefix().decode())
+        readable = " ".join(read_content(entry.source).segment.text for entry in unit.entries)
+        edits |= unit.with_note(escaped(originals.write_note(readable, record)))
+    return text.edited(edits)
+
+
+def restored(text: XmlText, read_units: UnitReader, original: XmlText | None) -> tuple[bytes, int]:
+    """The file with its original sources, and how many units got theirs back."""
+    units = read_units(text, Reading())
+    if original is None:
+        changes = _from_notes(units)
+    else:
+        changes = _from_file(units, read_units(original, Reading()))
+    result = text.edited({place: markup for change in changes for place, markup in change.items()})
+    try:
+        for _ in read_units(XmlText(result), Reading()):
+            pass
+    except InputError:
+        raise InputError("the original sources use XML names that the file has lost") from None
+    return result, len(changes)
+
+
+def _from_notes(units: Iterator[XmlUnit]) -> list[Edits]:
+    records, changes = [], []
+    for unit in units:
+        note = _own_note(unit.node)
+        if note is None:
+            continue
+        try:
+            record = originals.read_note(note.text())
+            edits = _put_back(unit, record)
+        except InputError as error:
+            raise InputError(f"line {unit.node.line()}: {error}") from None
+        records.append(record)
+        changes.append(edits | _removed(note))
+    originals.check_complete(records)
+    return changes
+
+
+def _from_file(units: Iterator[XmlUnit], old_units: Iterator[XmlUnit]) -> list[Edits]:
+    changes = []
+    for unit, old in originals.side_by_side(units, old_units):
+        check_not_preedited(old)
+        sources, old_sources = unit.sources(), old.sources()
+        is_same = (
+            unit.node.attributes.get("id") == old.node.attributes.get("id")
+            and sources.keys() >= old_sources.keys()
+            and all(
+                sorted(_tags(node)) == sorted(_tags(sources[key]))
+                and originals.is_rewrite(node.text(), sources[key].text())
+                for key, node in old_sources.items()
+            )
+        )
+        if not is_same:
+            raise InputError(f"line {unit.node.line()}: this unit does not match the original file")
+        current = {key: _fingerprint(sources[key]) for key in old_sources}
+        markup = {
+            key: node.inner().decode()
+            for key, node in old_sources.items()
+            if _fingerprint(node) != current[key]
+        }
+        note = _own_note(unit.node)
+        if markup or note:
+            edits = _put_back(unit, Record(1, 1, markup, current, old.node.prefix().decode()))
+            changes.append(edits | (_removed(note) if note else {}))
+    return changes
+
+
+def _put_back(unit: XmlUnit, record: Record) -> Edits:
+    sources = unit.sources()
+    edits: Edits = {}
+    if "seg-source" in sources and "seg-source" not in record.fingerprints:
+        edits = _unsegmented(unit.node, sources["seg-source"])
+    for key, expected in record.fingerprints.items():
+        if key not in sources or _fingerprint(sources[key]) != expected:
+            raise InputError("the source was changed, split or joined after pre-editing")
+    for key, markup in record.originals.items():
+        node = sources[key]
+        inner = _with_prefix(markup.encode(), record.prefix.encode(), node.prefix())
+        edits[node.place()] = node.opening({}) + inner + node.end_tag()
+    return edits
+
+
+def _unsegmented(unit: Node, segmented: Node) -> Edits:
+    """Undo a tool's segmentation of the edited source, which the original cannot take over."""
+    if any(
+        node.name.endswith("}seg-defs") or (node.name == "alt-trans" and "mid" in node.attributes)
+        for node in unit.descendants()
+    ):
+        raise InputError("a tool segmented the edited source, so the original no longer fits")
+    target = unit.child("target")
+    return _removed(segmented) | (unmarked(target) if target else {})
+
+
+def _own_note(unit: Node) -> Node | None:
+    """Prephrase's note, or the `notes` element if that holds nothing else."""
+    notes = unit.child("notes")
+    candidates = (notes or unit).children("note")
+    note = next((note for note in candidates if originals.is_note(note.text())), None)
+    return notes if note and notes and len(candidates) == 1 else note
+
+
+def _removed(node: Node) -> Edits:
+    """Remove an element. A note into which a tool has merged others keeps their text."""
+    others = originals.without_note(node.text()) if node.name.startswith("note") else ""
+    if others:
+        return {(node.child("note") or node).inner_place(): escaped(others)}
+    return {(before(node)[0], node.end(), 0): b""}
+
+
+def _fingerprints(unit: XmlUnit) -> dict[str, str]:
+    return {key: _fingerprint(node) for key, node in unit.sources().items()}
+
+
+def _fingerprint(node: Node) -> str:
+    return originals.fingerprint(node.text() + "".join(_tags(node)))
+
+
+def _tags(node: Node) -> list[str]:
+    return [
+        f"<{tag.name} {tag.attributes.get('id')} {tag.attributes.get('mid')}>"
+        for tag in node.descendants()
+    ]
+
+
+def _with_prefix(markup: bytes, old: bytes, new: bytes) -> bytes:
+    """Follow a tool that has given the format's namespace another prefix."""
+    return _TAG_START.sub(
+        lambda tag: tag[1] + new if tag[1] and (tag[2] or b"") == old else tag[0], markup
+    )
