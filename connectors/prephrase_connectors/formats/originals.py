@@ -8,17 +8,21 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
 from prephrase.errors import InputError
+from prephrase.text import tokens
 
 Item = TypeVar("Item")
 
 VERSION = 1
 LABEL = "Original source:"
 _MARKER = "[prephrase-original"
+_NUMBER = re.compile(r"\d+")
 _RECORD = re.compile(r"v(\d{1,9}):([A-Za-z0-9+/=]*):([0-9a-f]+)\]")
 
 
@@ -95,8 +99,36 @@ def side_by_side(units: Iterable[Item], old_units: Iterable[Item]) -> Iterator[t
         yield unit, old
 
 
-def is_rewrite(original: str, edited: str) -> bool:
-    """Whether two texts are close enough for one to be an edit of the other."""
-    if re.findall(r"\d+", original) != re.findall(r"\d+", edited):
-        return sorted(re.findall(r"\d+", original)) == sorted(re.findall(r"\d+", edited))
-    return True
+class Likeness:
+    """Checks that one file's sources can be edits of another's."""
+
+    def __init__(self) -> None:
+        self._words = self._shared = 0
+
+    def add(self, original: str, edited: str) -> None:
+        if sorted(_NUMBER.findall(original)) != sorted(_NUMBER.findall(edited)):
+            raise mismatch()  # An edit never changes a number.
+        words = Counter(tokens(original.lower()))
+        self._words += words.total()
+        self._shared += (words & Counter(tokens(edited.lower()))).total()
+
+    def check(self) -> None:
+        if self._shared < self._words / 2:
+            raise InputError("its sources are too unlike those of the original file")
+
+
+def mismatch() -> InputError:
+    return InputError("this unit does not match the one in the original file")
+
+
+def check_unchanged(record: Record, fingerprints: dict[str, str]) -> None:
+    if not record.fingerprints.items() <= fingerprints.items():
+        raise InputError("the source was changed, split or joined after pre-editing")
+
+
+@contextmanager
+def at_line(line: Callable[[], int]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"line {line()}: {error}") from None

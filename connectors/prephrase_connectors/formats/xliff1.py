@@ -106,36 +106,41 @@ class Xliff1Unit:
             return
         self._target_marks = segment_marks(target) if target else {}
         self._is_aligned = self._target_marks.keys() >= self._marks.keys()
-        # A target that is divided in some other way may hold any segment's translation.
-        foreign = target if not self._is_aligned and self._has_foreign_text() else None
         statuses = dialects.segment_statuses(node)
-        if foreign and (
-            self._target_marks or max(statuses.values(), default=0) >= Status.CONFIRMED
-        ):
-            status = max(status, Status.CONFIRMED)
-        elif foreign and foreign.text().split() == self._source.text().split():
-            foreign = None if status == Status.UNTRANSLATED else foreign
+        if target and self._is_divided_otherwise(target):
+            # No one can tell which segments its text translates, so all stay or all go.
+            status = max([status, *statuses.values()])
+            is_copy = target.text().split() == self._source.text().split()
+            is_open = scope.reading.retranslate or (is_copy and status == Status.UNTRANSLATED)
+            if status >= Status.CONFIRMED or not is_open:
+                self.entries = [Entry(unit_id, self._source, target, status)]
+                return
+            self._target_marks, self._is_aligned = {}, False
         limits = shares(limit, list(self._marks.values()))
         self.entries = [
             Entry(
                 f"{unit_id}/{key[0]}",
                 mark,
                 self._target_marks.get(key),
-                max(status, statuses.get(key[0], status), self._floor(foreign)),
+                max(status, statuses.get(key[0], status)),
                 share,
             )
             for (key, mark), share in zip(self._marks.items(), limits, strict=True)
         ]
 
-    def _floor(self, foreign: Node | None) -> Status:
-        is_kept = foreign is not None and not self._scope.reading.retranslate
-        return Status.CONFIRMED if is_kept else Status.UNMARKED
-
-    def _has_foreign_text(self) -> bool:
-        if self.target is None or not has_text(self.target):
+    def _is_divided_otherwise(self, target: Node) -> bool:
+        """Whether the target holds a translation outside the marks of the source's segments."""
+        if not has_text(target):
             return False
-        known = [mark for key, mark in self._target_marks.items() if key in self._marks]
-        return _visible_length(self.target) > sum(map(_visible_length, known))
+        if any(
+            key not in self._marks and has_text(mark) for key, mark in self._target_marks.items()
+        ):
+            return True
+        if self._is_aligned and any(map(has_text, self._target_marks.values())):
+            return False
+        assert self._segmented is not None
+        gaps = _gaps(target, self._target_marks)
+        return bool(gaps) and gaps != _gaps(self._segmented, self._marks)
 
     def languages(self) -> LanguagePair:
         scope = self._scope
@@ -252,8 +257,10 @@ def unmarked(parent: Node) -> Edits:
     return edits
 
 
-def _visible_length(node: Node) -> int:
-    return len("".join(node.text().split()))
+def _gaps(parent: Node, marks: dict[MarkKey, Node]) -> Counter[str]:
+    """The characters outside the marks, without whitespace."""
+    inside = "".join(mark.text() for mark in marks.values())
+    return Counter("".join(parent.text().split())) - Counter(inside)
 
 
 def _limit(attributes: dict[str, str]) -> int | None:

@@ -33,10 +33,14 @@ def preedited(
             continue
         number += 1
         old, new = unit.sources(), edited.sources()
+        starts = {start for start, _, _ in change}
         markup = {
-            key: old[key].inner().decode() for key in old if old[key].inner() != new[key].inner()
+            key: node.inner().decode()
+            for key, node in old.items()
+            if node.inner_place()[0] in starts or key == "seg-source"
         }
-        record = Record(number, total, markup, _fingerprints(edited), unit.node.prefix().decode())
+        fingerprints = {key: _fingerprint(node) for key, node in new.items() if key in markup}
+        record = Record(number, total, markup, fingerprints, unit.node.prefix().decode())
         readable = " ".join(read_content(entry.source).segment.text for entry in unit.entries)
         edits |= unit.with_note(escaped(originals.write_note(readable, record)))
     return text.edited(edits)
@@ -64,11 +68,9 @@ def _from_notes(units: Iterator[XmlUnit]) -> list[Edits]:
         note = _own_note(unit.node)
         if note is None:
             continue
-        try:
+        with originals.at_line(unit.node.line):
             record = originals.read_note(note.text())
             edits = _put_back(unit, record)
-        except InputError as error:
-            raise InputError(f"line {unit.node.line()}: {error}") from None
         records.append(record)
         changes.append(edits | _removed(note))
     originals.check_complete(records)
@@ -77,41 +79,43 @@ def _from_notes(units: Iterator[XmlUnit]) -> list[Edits]:
 
 def _from_file(units: Iterator[XmlUnit], old_units: Iterator[XmlUnit]) -> list[Edits]:
     changes = []
-    for unit, old in originals.side_by_side(units, old_units):
-        check_not_preedited(old)
+    likeness = originals.Likeness()
+    for unit, old in originals.side_by_side(filter(_is_text, units), filter(_is_text, old_units)):
+        if _own_note(old.node):
+            raise InputError("the file named as the original is itself pre-edited")
         sources, old_sources = unit.sources(), old.sources()
-        is_same = (
-            unit.node.attributes.get("id") == old.node.attributes.get("id")
-            and sources.keys() >= old_sources.keys()
-            and all(
-                sorted(_tags(node)) == sorted(_tags(sources[key]))
-                and originals.is_rewrite(node.text(), sources[key].text())
+        with originals.at_line(unit.node.line):
+            if unit.node.attributes.get("id") != old.node.attributes.get("id"):
+                raise originals.mismatch()
+            for key, node in old_sources.items():
+                if key not in sources or sorted(_tags(node)) != sorted(_tags(sources[key])):
+                    raise originals.mismatch()
+                likeness.add(node.text(), sources[key].text())
+            current = {key: _fingerprint(sources[key]) for key in old_sources}
+            markup = {
+                key: node.inner().decode()
                 for key, node in old_sources.items()
-            )
-        )
-        if not is_same:
-            raise InputError(f"line {unit.node.line()}: this unit does not match the original file")
-        current = {key: _fingerprint(sources[key]) for key in old_sources}
-        markup = {
-            key: node.inner().decode()
-            for key, node in old_sources.items()
-            if _fingerprint(node) != current[key]
-        }
-        note = _own_note(unit.node)
-        if markup or note:
-            edits = _put_back(unit, Record(1, 1, markup, current, old.node.prefix().decode()))
-            changes.append(edits | (_removed(note) if note else {}))
+                if node.text() != sources[key].text() or _fingerprint(node) != current[key]
+            }
+            note = _own_note(unit.node)
+            if markup or note:
+                edits = _put_back(unit, Record(1, 1, markup, current, old.node.prefix().decode()))
+                changes.append(edits | (_removed(note) if note else {}))
+    likeness.check()
     return changes
 
 
+def _is_text(unit: XmlUnit) -> bool:
+    """Tools add and rename units that only hold structure or locked text."""
+    return unit.node.attributes.get("translate") != "no"
+
+
 def _put_back(unit: XmlUnit, record: Record) -> Edits:
+    originals.check_unchanged(record, _fingerprints(unit))
     sources = unit.sources()
     edits: Edits = {}
     if "seg-source" in sources and "seg-source" not in record.fingerprints:
         edits = _unsegmented(unit.node, sources["seg-source"])
-    for key, expected in record.fingerprints.items():
-        if key not in sources or _fingerprint(sources[key]) != expected:
-            raise InputError("the source was changed, split or joined after pre-editing")
     for key, markup in record.originals.items():
         node = sources[key]
         inner = _with_prefix(markup.encode(), record.prefix.encode(), node.prefix())

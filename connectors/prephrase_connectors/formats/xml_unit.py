@@ -47,7 +47,9 @@ class Slot(NamedTuple):
 
 class XmlUnit(Protocol):
     node: Node
-    entries: list[Entry]
+
+    @property
+    def entries(self) -> list[Entry]: ...
 
     def languages(self) -> LanguagePair: ...
 

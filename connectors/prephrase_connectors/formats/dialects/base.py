@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from prephrase_connectors.formats.xml_text import Edits, Node
+from prephrase_connectors.formats.xml_text import Edits, Node, XmlText
 from prephrase_connectors.formats.xml_unit import Slot, Status
 
 
@@ -11,8 +11,9 @@ class Dialect:
     namespace: ClassVar[str]
     qualifier: ClassVar[bytes | None] = None  # Its word for MT in `state-qualifier`, if it differs.
 
-    def __init__(self, prefix: bytes) -> None:
-        self.prefix = prefix  # That of the namespace in this file, with its colon.
+    def __init__(self, text: XmlText) -> None:
+        self.text = text
+        self.prefix = text.prefixes[self.namespace]
 
     def get(self, node: Node, name: str) -> str | None:
         """Read one of the vendor's attributes."""

@@ -2,7 +2,7 @@
 
 from prephrase_connectors.formats.dialects.base import Dialect
 from prephrase_connectors.formats.xml_text import Edits, Node
-from prephrase_connectors.formats.xml_unit import ENGINE, Status, positive_number
+from prephrase_connectors.formats.xml_unit import ENGINE, Status
 
 
 class Phrase(Dialect):
@@ -15,9 +15,6 @@ class Phrase(Dialect):
         if self.get(unit, "confirmed") not in (None, "", "0", "false"):
             return Status.CONFIRMED
         return Status.MACHINE if self.get(unit, "trans-origin") == "mt" else Status.UNMARKED
-
-    def limit(self, unit: Node) -> int | None:
-        return positive_number(self.get(unit, "max-len"))
 
     def mark_unit(self, unit: Node) -> Edits:
         attributes = {b"trans-origin": b"mt", b"created-by": ENGINE, b"modified-by": ENGINE}

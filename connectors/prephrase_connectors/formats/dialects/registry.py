@@ -41,7 +41,7 @@ class Dialects:
         self._namespaces = len(prefixes)
         for dialect in _DIALECTS:
             if dialect.namespace in prefixes and dialect not in map(type, self._vendors):
-                self._vendors.append(dialect(prefixes[dialect.namespace]))
+                self._vendors.append(dialect(self._text))
                 if dialect.qualifier:
                     self._state[b"state-qualifier"] = dialect.qualifier
 

@@ -3,9 +3,10 @@
 import re
 import uuid
 from collections.abc import Sequence
+from functools import cached_property
 
 from prephrase_connectors.formats.dialects.base import Dialect
-from prephrase_connectors.formats.xml_text import Edits, Node, with_attributes
+from prephrase_connectors.formats.xml_text import Edits, Node, Place, with_attributes
 from prephrase_connectors.formats.xml_unit import ENGINE, Slot, Status
 
 _CONFIRMED = frozenset({"Translated", "ApprovedTranslation", "ApprovedSignOff"})
@@ -24,17 +25,19 @@ _LOCK_REFERENCE = re.compile(rb"""(\sxid\s*=\s*["'])(lockTU_[^"']+)""")
 class Trados(Dialect):
     namespace = "http://sdl.com/FileTypes/SdlXliff/1.0"
 
-    def __init__(self, prefix: bytes) -> None:
-        super().__init__(prefix)
-        self._locks: dict[bytes, Node] = {}
-        self._clones = 0
+    _clones = 0
+
+    @cached_property
+    def _locks(self) -> dict[bytes, Node]:
+        return {
+            unit.attributes["id"].encode(): unit
+            for unit, _ in self.text.elements("trans-unit")
+            if self.unit_status(unit) == Status.LOCKED
+        }
 
     def unit_status(self, unit: Node) -> Status:
-        name = unit.attributes.get("id", "")
-        if not name.startswith("lockTU_"):
-            return Status.UNMARKED
-        self._locks[name.encode()] = unit
-        return Status.LOCKED
+        is_lock = unit.attributes.get("id", "").startswith("lockTU_")
+        return Status.LOCKED if is_lock else Status.UNMARKED
 
     def segment_statuses(self, unit: Node) -> dict[str, Status]:
         return {mid: _status(node.attributes) for mid, node in self._definitions(unit).items()}
@@ -58,7 +61,7 @@ class Trados(Dialect):
             marked.append(slot._replace(content=content, also=(*slot.also, edits)))
         return marked
 
-    def _relock_frame(self, frame: Edits, holes: set[tuple[int, int, int]]) -> None:
+    def _relock_frame(self, frame: Edits, holes: set[Place]) -> None:
         for place, markup in list(frame.items()):
             if place not in holes:
                 frame[place] = self._relocked(markup, frame)
