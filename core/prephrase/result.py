@@ -18,7 +18,11 @@ class Result(NamedTuple):
     missing_terms: tuple[str, ...] = ()  # Source terms whose approved target is absent.
     notes: tuple[str, ...] = ()  # What a reviewer should know, in plain words.
     candidates: tuple[str, ...] = ()  # Every other translation that was weighed.
-    signature: str = ""
+    signature: str = ""  # "name:value|name:value": the version, engine, models and settings.
+
+    @property
+    def engine(self) -> str:
+        return self.signature.partition("|engine:")[2].partition("|")[0]
 
     @property
     def edited(self) -> bool:

@@ -61,7 +61,7 @@ class EditRequest(NamedTuple):
     original: str  # What `text` was edited from; a rewrite must still mean this.
     language: str
     span: Span | None = None  # The words to change, or None for any.
-    count: int = 1  # The most rewrites wanted.
+    wanted: int = 1  # The most rewrites that will be used.
     protected: tuple[str, ...] = ()  # Must appear unchanged in every rewrite.
     avoid: frozenset[str] = frozenset()  # Versions that were already tried.
     before: str = ""

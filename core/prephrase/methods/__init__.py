@@ -1,0 +1,16 @@
+"""Search methods. Each is a coroutine for one piece of text; the daemon batches their calls."""
+
+from collections.abc import Awaitable, Callable, Mapping
+
+from prephrase.methods.baselines import untargeted, word_substitution
+from prephrase.methods.targeted import targeted
+from prephrase.search import Search
+
+Method = Callable[[Search], Awaitable[None]]
+
+SEARCHES: Mapping[str, Method] = {
+    "auto": targeted,
+    "targeted": targeted,
+    "untargeted": untargeted,
+    "word-sub": word_substitution,
+}
