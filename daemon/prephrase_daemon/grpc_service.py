@@ -1,0 +1,154 @@
+"""The gRPC edge: the token, status codes, and conversion to and from core types."""
+
+import asyncio
+import hmac
+import os
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from typing import Any, TypeAlias
+
+import grpc
+import psutil
+
+from prephrase.errors import InputError, PrephraseError
+from prephrase.result import Result
+from prephrase.roles import Bitext, CandidateSet, TokenPair
+from prephrase.segment import MAX_SEGMENT_CHARACTERS, Segment
+from prephrase_daemon.activity import Activity
+from prephrase_daemon.jobs import Job, describe_fault
+from prephrase_daemon.roles import ModelRoles, Workshop
+from prephrase_proto import convert
+from prephrase_proto.home import build_version
+from prephrase_proto.v1 import prephrase_pb2 as pb
+
+Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
+
+_SHARE_OF_DEADLINE = 0.8  # The rest is for placing codes and sending the answer.
+_MAX_CANDIDATES = 1_000
+
+
+def _check_length(*lengths: int) -> None:
+    if max(lengths) > MAX_SEGMENT_CHARACTERS:
+        raise InputError(f"a text is over the limit of {MAX_SEGMENT_CHARACTERS:,} characters")
+
+
+class GrpcService:
+    def __init__(self, workshop: Workshop, activity: Activity, token: str) -> None:
+        self._workshop, self._activity = workshop, activity
+        self._authorization = f"Bearer {token}".encode()
+        self._version = build_version()
+
+    @asynccontextmanager
+    async def _call(self, context: Context) -> AsyncIterator[None]:
+        offered = dict(iter(context.invocation_metadata() or ())).get("authorization", "")
+        if not hmac.compare_digest(str(offered).encode(), self._authorization):
+            await context.abort(grpc.StatusCode.UNAUTHENTICATED, "the token is missing or wrong")
+        try:
+            with self._activity.call():
+                yield
+        except PrephraseError as error:
+            codes = (
+                code for kind, code in convert.STATUS_OF_ERROR.items() if isinstance(error, kind)
+            )
+            await context.abort(next(codes, grpc.StatusCode.INTERNAL), str(error))
+        except Exception as error:
+            await context.abort(grpc.StatusCode.INTERNAL, describe_fault(error))
+
+    async def _translate(self, request: pb.TranslateRequest, context: Context) -> Result:
+        remaining = context.time_remaining()
+        deadline = None if remaining is None else time.monotonic() + remaining * _SHARE_OF_DEADLINE
+        options = convert.options_from(request.options)
+        languages = convert.languages_from(request.languages)
+        job = await Job.open(self._workshop, options, languages, urgent=True)
+        return await job.translate(convert.segment_from(request.segment), deadline)
+
+    async def Translate(self, request: pb.TranslateRequest, context: Context) -> pb.Result:
+        async with self._call(context):
+            return convert.result_message(await self._translate(request, context))
+
+    async def PreEdit(self, request: pb.TranslateRequest, context: Context) -> pb.PreEditResponse:
+        async with self._call(context):
+            result = await self._translate(request, context)
+            return pb.PreEditResponse(
+                edited_source=convert.segment_message(result.edited_source),
+                edited=result.edited,
+                signature=result.signature,
+            )
+
+    async def TranslateStream(
+        self, requests: AsyncIterator[pb.TranslateStreamRequest], context: Context
+    ) -> None:
+        async with self._call(context):
+            first = await anext(requests, None)
+            if first is None:
+                return
+
+            async def segments() -> AsyncIterator[Segment]:
+                request: pb.TranslateStreamRequest | None = first
+                while request is not None:
+                    for segment in request.segments:
+                        yield convert.segment_from(segment)
+                    request = await anext(requests, None)
+
+            options = convert.options_from(first.options)
+            languages = convert.languages_from(first.languages)
+            job = await Job.open(self._workshop, options, languages, urgent=False)
+            async with aclosing(job.translate_all(segments())) as finished:
+                async for outcomes in finished:
+                    messages = [convert.outcome_message(*outcome) for outcome in outcomes]
+                    await context.write(pb.TranslateStreamResponse(outcomes=messages))
+
+    async def Score(self, request: pb.ScoreRequest, context: Context) -> pb.ScoreResponse:
+        async with self._call(context):
+            roles = ModelRoles(self._workshop, convert.options_from(request.options), urgent=False)
+
+            async def judge(item: CandidateSet) -> list[pb.Judgement]:
+                estimates = await roles.score(item)
+                bitexts = (Bitext(item.source, text, item.languages) for text in item.translations)
+                errors = await asyncio.gather(*map(roles.detect, bitexts))
+                return [
+                    pb.Judgement(estimate=estimate, errors=convert.error_messages(spans))
+                    for estimate, spans in zip(estimates, errors, strict=True)
+                ]
+
+            sets = []
+            for item in request.sets:
+                _check_length(len(item.source), *map(len, item.translations))
+                if len(item.translations) > _MAX_CANDIDATES:
+                    raise InputError(f"a source has over {_MAX_CANDIDATES:,} translations")
+                if item.translations:
+                    languages = convert.languages_from(item.languages)
+                    sets.append(CandidateSet(item.source, tuple(item.translations), languages))
+            judged = await asyncio.gather(*map(judge, sets))
+            return pb.ScoreResponse(judgements=[one for several in judged for one in several])
+
+    async def Align(self, request: pb.AlignRequest, context: Context) -> pb.AlignResponse:
+        async with self._call(context):
+            roles = ModelRoles(self._workshop, convert.options_from(request.options), urgent=False)
+
+            async def align(pair: pb.TokenPair) -> pb.Alignment:
+                found = await roles.align(TokenPair(tuple(pair.source), tuple(pair.target)))
+                return pb.Alignment(links=[pb.Link(source=s, target=t) for s, t in found.links])
+
+            for pair in request.pairs:
+                _check_length(len(" ".join(pair.source)), len(" ".join(pair.target)))
+            return pb.AlignResponse(alignments=await asyncio.gather(*map(align, request.pairs)))
+
+    async def Status(self, request: pb.StatusRequest, context: Context) -> pb.StatusResponse:
+        async with self._call(context):
+            models = self._workshop.models
+            preparing = list(models.store.preparing.values())
+            return pb.StatusResponse(
+                version=self._version,
+                pid=os.getpid(),
+                memory_bytes=psutil.Process().memory_info().rss,
+                active_calls=self._activity.calls - 1,
+                loaded_models=models.loaded,
+                preparing=[pb.Preparation(**step._asdict()) for step in preparing],
+            )
+
+    async def Stop(self, request: pb.StopRequest, context: Context) -> pb.StopResponse:
+        async with self._call(context):
+            self._activity.stopping.set()
+            return pb.StopResponse()
