@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from huggingface_hub import snapshot_download
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
 _WANTED_FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.spm"]
 

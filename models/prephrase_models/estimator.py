@@ -36,7 +36,7 @@ class CoverageEstimator:
         for item in batch:
             source, target = next(encoded), next(encoded)
             support = (source.vectors @ target.vectors.T).max(0, initial=0)
-            by_word = np.maximum.reduceat(support, target.starts) if len(support) else []
+            by_word = np.maximum.reduceat(support, target.starts) if len(support) else support
             errors = []
             for span, match in zip(token_spans(item.translation), by_word, strict=True):
                 severity = next((s for limit, s in _SEVERITY_BELOW if match < limit), None)

@@ -1,7 +1,7 @@
 """Builds each role from the options, and loads each model once."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from prephrase.options import Options
@@ -21,11 +21,11 @@ class Models:
     def __init__(self, runtime: Int8Runtime | None = None) -> None:
         self.store = Store()
         self._runtime = runtime or Int8Runtime()
-        self._made: dict[Hashable, Any] = {}
-        self._locks: dict[Hashable, threading.Lock] = {}
+        self._made: dict[object, Any] = {}
+        self._locks: dict[object, threading.Lock] = {}
         self.loaded: list[str] = []
 
-    def _once(self, key: Hashable, make: Callable[[], T]) -> T:
+    def _once(self, key: object, make: Callable[[], T]) -> T:
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._made:
                 self._made[key] = make()
@@ -50,7 +50,7 @@ class Models:
         encoder = self.encoder(entry)
         return self._once((WordVectors, encoder), lambda: WordVectors(encoder))
 
-    def _shared(self, make: Callable[..., T], *parts: Hashable) -> T:
+    def _shared(self, make: Callable[..., T], *parts: object) -> T:
         """One object for each set of parts, so that all jobs' calls to it share batches."""
         return self._once((make, *parts), lambda: make(*parts))
 

@@ -39,7 +39,7 @@ class WordVectors:
         )
         pieces: list[list[int]] = [[] for _ in words]
         for word, subword in zip(encoding.word_ids, encoding.ids, strict=True):
-            pieces[word].append(subword)
+            pieces[word or 0].append(subword)
         # The tokenizer drops invisible words, but each word must keep its index.
         return [subwords or [self._filler] for subwords in pieces]
 

@@ -29,7 +29,6 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 def run(arguments: argparse.Namespace) -> int:
     from prephrase_connectors.files import write_atomically
-
     from prephrase_connectors.formats import restore
 
     path: Path = arguments.path

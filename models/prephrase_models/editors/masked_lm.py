@@ -27,7 +27,7 @@ class MaskedLmEditor:
         self._words: list[str] = self._head["labels"].tolist()
         self._rows = {word: row for row, word in enumerate(self._words)}
         self._lengths = np.linalg.norm(self._head["out_weight"], axis=1)
-        self._mask = encoder.tokenizer.token_to_id("<mask>")
+        self._mask = encoder.tokenizer.get_vocab()["<mask>"]
 
     def rewrite(self, batch: Sequence[EditRequest]) -> list[list[str]]:
         slots = [

@@ -1,0 +1,5 @@
+import sys
+
+from prephrase_connectors.cli import main
+
+sys.exit(main())

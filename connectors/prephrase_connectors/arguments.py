@@ -1,0 +1,51 @@
+"""Flags that several commands share."""
+
+import argparse
+from pathlib import Path
+from typing import TypeAlias
+
+from prephrase.options import DEFAULT_ITERATIONS, METHODS
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def add_language_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--from", metavar="L", help="source language, if the file states none")
+    parser.add_argument("--to", metavar="L", help="target language, if the file states none")
+
+
+def add_engine_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--engine", metavar="E", help="such as t5-small, apertium, deepl or 'command:PROGRAM ARGS'"
+    )
+    parser.add_argument("--profile", metavar="P", help="which models to use (default: lite)")
+
+
+def add_search_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--iterations",
+        metavar="N",
+        type=int,
+        help=f"most edits to try on a segment, except in auto (default: {DEFAULT_ITERATIONS})",
+    )
+    parser.add_argument(
+        "--budget",
+        metavar="X",
+        type=float,
+        help="send the engine at most X times the characters of plain translation",
+    )
+
+
+def add_job_arguments(parser: argparse.ArgumentParser) -> None:
+    """The flags of every command that fills files."""
+    add_language_arguments(parser)
+    add_engine_arguments(parser)
+    parser.add_argument("--method", choices=METHODS, help="how to search (default: auto)")
+    add_search_arguments(parser)
+    parser.add_argument(
+        "--retranslate", action="store_true", help="also replace unconfirmed translations"
+    )
+    parser.add_argument("--glossary", metavar="FILE", type=Path, help="terms in TBX, CSV or TSV")
+    parser.add_argument(
+        "--report", metavar="FILE", type=Path, help="write a .html or .jsonl report"
+    )

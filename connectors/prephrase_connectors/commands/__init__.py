@@ -1,0 +1,1 @@
+"""One module a command, each with `register`. They import what is slow only when they run."""
