@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from prephrase.codes.flat import PAIRED_CODE, FlatText, Part
 from prephrase.codes.icu import find_blocks
-from prephrase.codes.marks import MAY_HOLD_MARKUP, Mark, Role, find_marks
+from prephrase.codes.marks import MAY_HOLD_MARKUP, Mark, Role, between, find_marks
 from prephrase.codes.masking import mask, partners_of
 from prephrase.codes.piece import Piece
 from prephrase.segment import Code, CodeKind, Segment, Span
@@ -82,7 +82,7 @@ def _frame(flat: FlatText, pieces: list[Piece]) -> Frame:
     position = 0
     for run, marks in _runs(flat.text, find_marks(flat)):
         span, marks = _without_edges(flat.text, run, marks)
-        if _holds_words(flat.text, span, marks):
+        if any(map(has_words, between(flat.text, span, marks))):
             frame += [*flat.parts(position, span.start), len(pieces)]
             position = span.end
             source, masks = mask(flat, span, marks)
@@ -135,9 +135,3 @@ def _without_edges(text: str, run: Span, marks: list[Mark]) -> tuple[Span, list[
 
 def _is_edge(mark: Mark, outside: str) -> bool:
     return mark.role in _TAGS and not outside.strip()
-
-
-def _holds_words(text: str, span: Span, marks: list[Mark]) -> bool:
-    starts = [span.start, *(mark.end for mark in marks)]
-    ends = [*(mark.start for mark in marks), span.end]
-    return any(has_words(text[start:end]) for start, end in zip(starts, ends, strict=True))

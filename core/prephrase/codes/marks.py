@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from prephrase.codes.flat import LONE_CODE, PAIRED_CODE, FlatText
 from prephrase.codes.icu import find_blocks
-from prephrase.segment import CodeKind
+from prephrase.segment import CodeKind, Span
 
 
 class Role(Enum):
@@ -19,6 +19,7 @@ class Role(Enum):
     PLACEHOLDER = auto()
     BREAK = auto()  # The texts on its two sides are translated separately.
     CHARACTER = auto()  # An entity that the engine should read as the character it spells.
+    ACCESS_KEY = auto()  # The & of &File.
 
 
 class Mark(NamedTuple):
@@ -31,7 +32,7 @@ class Mark(NamedTuple):
 
 
 # A text without any of these holds no markup.
-MAY_HOLD_MARKUP = re.compile(r"[%{<&$@\[\\|`*\t\n\r\v\f\x85\u2028\u2029]|://|www\.")
+MAY_HOLD_MARKUP = re.compile(r"[%{<&$@\[\\|`*\t\n\r\v\f\x85\u2028\u2029]|://|www\.|_[A-Z]")
 
 _BLOCK_TAGS = re.compile(
     "address|article|aside|blockquote|body|button|caption|center|d[dlt]|details|div|fieldset"
@@ -39,7 +40,9 @@ _BLOCK_TAGS = re.compile(
     "|p|pre|section|select|summary|t[dhr]|table|tbody|tfoot|thead|title|ul"
 )
 _INLINE_TAGS = re.compile(r"[abisu]|em|font|small|span|strong|su[bp]|wbr|[a-z]*\d+")
-_NUMBER_NAME = re.compile(r"count|num|total|^\W*n\W*$|:,?d\}", re.IGNORECASE)
+_NUMBER_NAME = re.compile(
+    r"(?<![a-z])(?:count|total|num|number)(?![a-z])|[a-z]Count\b|^\W*n\W*$|:,?d\}"
+)
 
 _CODES = LONE_CODE + PAIRED_CODE
 _ADDRESS = rf"[!#-&*-;=?-Z\\^_a-z~\u00c0-\u024f{LONE_CODE}]"
@@ -61,14 +64,14 @@ _PATTERNS = {
     "bold_open": r"(?<![\w*])\*\*(?=[^\s*][^*]*+(?<=\S)\*\*)",
     "bold_close": r"(?<=[^\s*])\*\*(?![\w*])",
     "entity": r"&lt;/?[A-Za-z][\w:.-]*+/?&gt;"
-    r"|&(?:[A-Za-z][A-Za-z0-9.]*+|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});",
+    r"|&(?:[A-Za-z][A-Za-z0-9.]++|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});",
     "named": r"%[A-Za-z_][A-Za-z0-9_.]{1,40}+%(?![sd]\b)|%#@\w++@|%<\w++>[\d.]*+[a-z]?"
     r"|\$[A-Za-z_][A-Za-z0-9_]*+\$|\$t?\([\w.:-]++\)|(?<!\w)\$[A-Za-z_][A-Za-z0-9_]++"
     rf"|\[X\d++X\]|`[^`\n{PAIRED_CODE}]{{1,200}}+`|<%[^<>{PAIRED_CODE}]*+(?<=%)>|'[{{}}]'",
     # "20%off" and "50% of" are prose.
-    "printf": r"%%|(?!(?<=\d)%[a-z]{2})%(?P<argument>\d++\$|\([\w. -]++\))?"
+    "printf": r"%%|%L\d{1,2}|(?!(?<=\d)%[a-z]{2})%(?P<argument>\d++\$|\([\w. -]++\))?"
     r"[-+#0',]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:hh|ll|[hlqzjL])?"
-    r"(?P<conversion>[@diufs]|[A-Za-z](?![A-Za-z]))|%L?\d{1,2}(?!\d)",
+    r"(?P<conversion>[@diufs]|[A-Za-z](?![A-Za-z]))|%\d{1,2}(?!\d)",
     "braces": rf"\$?\{{\{{\{{?[^{{}}{PAIRED_CODE}]*+\}}\}}\}}?|[$%#]\{{[^{{}}{PAIRED_CODE}]++\}}"
     rf"|\{{%[^{{}}{PAIRED_CODE}]*+(?<=%)\}}"
     rf"|\{{ ?[$!@-]?[\w.\[\]{LONE_CODE}-]*+(?:![rsa])?(?:(?::(?! )|, ?(?:-?\d|number|date|time"
@@ -78,6 +81,7 @@ _PATTERNS = {
     r"|(?<![A-Za-z0-9_.+-])[A-Za-z0-9_.+-]++@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)++",
     # Symfony separates plural forms with bars, and may put an interval before each.
     "bar": r"(?:\||\A(?=[^|]*+\|))\s?(?:\{\d[\d, ]*+\}(?= )|[\[\]]-?\w++, ?[+\w*]++[\[\]])|\|",
+    "access_key": r"(?:(?<![\w&])&|(?<=[A-Za-z])&(?=[a-z])|(?<!\S)_(?=[A-Z][a-z]))(?=[^\W\d_])",
     "escape": r"(?:\\[nrt])++",
     "line": r"[\t\n\r\v\f\x85\u2028\u2029]\s*+",
 }
@@ -87,6 +91,7 @@ _OTHER_BACKSLASH = re.compile(r"\\[^nrt\"']")
 _FIRST_LETTER = re.compile(rf"(?:<[^<>]{{1,200}}+>|[\s{_CODES}(\"“]){{0,20}}+(.?)")
 _SHORTEST_WRAPPED_LINE = 20
 _FULL_LINE = 60
+_LONGEST_LABEL = 80
 
 
 def find_marks(flat: FlatText) -> list[Mark]:
@@ -114,6 +119,13 @@ def find_marks(flat: FlatText) -> list[Mark]:
         if not outermost or mark.start >= outermost[-1].end:
             outermost.append(mark)
     return outermost
+
+
+def between(text: str, span: Span, marks: list[Mark]) -> list[str]:
+    """Give the runs of text that the marks in a span leave."""
+    starts = [span.start, *(mark.end for mark in marks)]
+    ends = [*(mark.start for mark in marks), span.end]
+    return [text[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
 class _Scanner:
@@ -155,6 +167,9 @@ class _Scanner:
                 return Mark(Role.PLACEHOLDER, start, start + len(found.rstrip(".,;:!?*")))
             case "hidden":
                 return Mark(Role.STANDALONE, start, end)
+            case "access_key":
+                is_label = len(self._text) <= _LONGEST_LABEL and self._text.count(found) == 1
+                return Mark(Role.ACCESS_KEY, start, end) if is_label else None
             case "escape" if self._has_paths:
                 return None
             case "line" if self._is_wrapped(match):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import regex
 
 from prephrase.codes.flat import FlatText, Part
-from prephrase.codes.marks import Mark, Role
+from prephrase.codes.marks import Mark, Role, between
 from prephrase.codes.stand_ins import StandIn, StandInWords
 from prephrase.segment import Code, CodeKind, Segment, Span
 
@@ -20,6 +20,10 @@ CodeKey = tuple[CodeKind, str]
 
 _SPACE_OR_WORDS = re.compile(r"\s+|\S+(?: \S+)*")
 _JOINER = re.compile(r"[-/:.,_@=+x×]{0,3}")
+_COUNTED = re.compile(
+    r" (?:new |more )?(?:second|minute|hour|day|week|month|year|byte|character|word|line|row|page"
+    r"|item|file|result|error|message|comment|user|time)s\b"
+)
 _WORD_END = regex.compile(r"[\p{Cased}\d]+$", regex.REVERSE)
 _WORD_START = regex.compile(r"[\p{Cased}\d]+")
 _CLOSING_PUNCTUATION = regex.compile(r"[\p{Pe}\p{Pf}\p{Po}\p{Pd}]")
@@ -43,6 +47,7 @@ class Masks:
     edge_spaces: tuple[str, str] = ("", "")  # Inside pairs that start or end the piece.
     wraps: list[tuple[int, str]] = field(default_factory=list)  # Line ends inside a sentence.
     stand_ins: list[StandIn] = field(default_factory=list)
+    access_key: str = ""  # The marker and its letter.
     escapes: dict[int, str] = field(default_factory=dict)  # For `str.translate`.
 
 
@@ -85,6 +90,7 @@ def mask(flat: FlatText, span: Span, marks: list[Mark]) -> tuple[Segment, Masks]
     runs = list(runs_of(_replace_marks(flat, span, _join_placeholders(flat.text, marks), masks)))
     parts: list[Part] = []
     length = 0
+    stand_ins = tuple(stand_in.word for stand_in in masks.stand_ins)
     edges = ["", ""]
     for index, run in enumerate(runs):
         if isinstance(run, str):
@@ -100,8 +106,8 @@ def mask(flat: FlatText, span: Span, marks: list[Mark]) -> tuple[Segment, Masks]
         elif index in (0, len(runs) - 1):
             edges[index > 0], space = space, ""
         elif len(space) != 1 or space == "\n":
-            is_spaced = space or _separates_words(str(runs[index - 1]), codes, str(runs[index + 1]))
-            space = " " if is_spaced else ""
+            left, right = str(runs[index - 1]), str(runs[index + 1])
+            space = " " if space or _separates_words(left, codes, right, stand_ins) else ""
         if codes:
             masks.gaps[tuple(map(key_of, codes))] = Gap(run, bool(space))
         before = _codes_before_space(run)
@@ -131,7 +137,7 @@ def _replace_marks(flat: FlatText, span: Span, marks: list[Mark], masks: Masks) 
     """Put a numbered code in place of each tag, and a word in place of each placeholder."""
     text = flat.text
     partners = partners_of(marks)
-    words = StandInWords(span.of(text))
+    words = StandInWords(_prose(text, span, marks))
     parts: list[Part] = []
     position = span.start
     for index, mark in enumerate(marks):
@@ -141,11 +147,13 @@ def _replace_marks(flat: FlatText, span: Span, marks: list[Mark], masks: Masks) 
         if mark.role == Role.CHARACTER:
             masks.escapes[ord(mark.name)] = text[mark.start : mark.end]
             parts.append(mark.name)
+        elif mark.role == Role.ACCESS_KEY:
+            masks.access_key = text[mark.start : mark.end + 1]
         elif mark.role == Role.PLACEHOLDER:
             after = text[position : marks[index + 1].start if index + 1 < len(marks) else span.end]
             left, right = _WORD_END.search(before), _WORD_START.match(after)
             glued = left[0] if left else "", right[0] if right else ""
-            word = words.take(mark.is_number, after)
+            word = words.take(mark.is_number or _COUNTED.match(after) is not None)
             original = flat.parts(mark.start, mark.end)
             masks.stand_ins.append(StandIn(word, original, mark.is_ordered, *glued))
             parts.append(f"{' ' if left else ''}{word}{' ' if right else ''}")
@@ -163,7 +171,13 @@ def _replace_marks(flat: FlatText, span: Span, marks: list[Mark], masks: Masks) 
     return parts
 
 
-def _separates_words(left: str, codes: list[Code], right: str) -> bool:
+def _prose(text: str, span: Span, marks: list[Mark]) -> str:
+    """Give the text between the marks, both as it may be joined and as it may be spaced."""
+    runs = between(text, span, marks)
+    return " ".join([*runs, "".join(runs)])
+
+
+def _separates_words(left: str, codes: list[Code], right: str, stand_ins: tuple[str, ...]) -> bool:
     """Tell `Hello<br/>world` and `law<sup>1</sup>` from `m<sup>3</sup>` and `<b>H</b>ello`."""
     last, first = left[-1], right[0]
     if _UNSPACED.match(last) or _UNSPACED.match(first):
@@ -172,6 +186,8 @@ def _separates_words(left: str, codes: list[Code], right: str) -> bool:
         return False
     if any(code.kind == CodeKind.STANDALONE for code in codes):
         return True
+    if left.endswith(stand_ins) or right.startswith(stand_ins):
+        return last.isalnum() and first.isalnum()
     if first.isdigit():
         return len(left) > 2 and left[-3:].isalpha() and left[-2:].islower()
     if last.isdigit() and first.isupper():

@@ -6,15 +6,19 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
-from prephrase.codes.stand_ins import StandIn
+from prephrase.codes.stand_ins import StandIn, locate
 from prephrase.codes.structure import Node, tree_of
 from prephrase.roles import TokenPair
 from prephrase.segment import Segment, Span
 from prephrase.text import token_spans
 
 Weights = NDArray[np.float32]  # Source tokens by target tokens.
+
+_SEAM = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?=_)|(?<=_)|(?<=\p{Ll}{3})(?=\d)")
+_LABELS = {"[": "]", "「": "」", "『": "』", "【": "】"}
 
 
 class Matching:
@@ -24,7 +28,7 @@ class Matching:
         tree = tree_of(source)
         assert tree is not None  # Masking pairs only the codes that nest.
         self.source, self.text, self.tree = source, text, tree
-        self.whole = {span for stand_in in stand_ins for span in stand_in.find(text)}
+        self.whole = {span for spans in locate(stand_ins, text).values() for span in spans}
 
         words = token_spans(source.text)
         self.source_spans = _split(words, (code.offset for code in source.codes))
@@ -46,10 +50,6 @@ class Matching:
     def has_tokens(self, node: Node) -> bool:
         first, last = self.tokens_of(node)
         return first < last
-
-    def characters(self, node: Node, tokens: Span) -> Span:
-        """Give the range of the text that a pair on these target tokens holds."""
-        return Span(self.target_spans[tokens.start].start, self.target_spans[tokens.end - 1].end)
 
     def offset_of_gap(self, gap: int, source_offset: int) -> int:
         """Put a standalone code on the same side of a space as it is in the source."""
@@ -80,13 +80,16 @@ class Matching:
     def _cuts_in_words(self, words: list[Span]) -> Iterable[int]:
         """Split `m3` in the translation where codes split it in the source."""
         offsets = sorted({code.offset for code in self.source.codes})
-        cuts = {}
+        cuts: dict[str, list[int]] = {}
         for word in words:
             inside = offsets[bisect_left(offsets, word.start + 1) : bisect_left(offsets, word.end)]
-            if inside:
-                cuts[word.of(self.source.text)] = [offset - word.start for offset in inside]
-        for span in token_spans(self.text) if cuts else ():
-            yield from (span.start + cut for cut in cuts.get(span.of(self.text), ()))
+            cuts.setdefault(word.of(self.source.text), []).extend(at - word.start for at in inside)
+        for span in token_spans(self.text):
+            word = span.of(self.text)
+            seams = cuts[word] if word in cuts else [seam.start() for seam in _SEAM.finditer(word)]
+            for seam in seams:
+                if not any(span.start + seam in range(*whole) for whole in self.whole):
+                    yield span.start + seam
 
     def _recognise(self, node: Node) -> Span | None:
         source, target = self.tokens
@@ -102,7 +105,13 @@ class Matching:
             return Span(around.start + 1, around.start + 1) if around else None
         if same_start and same_end and first < len(target) - after:
             return Span(first, len(target) - after)
-        return self._only_place(source[first:last])
+        if not (span := self._only_place(source[first:last])):
+            return None
+        # Japanese sets the names of controls in brackets, which belong inside the tags.
+        opening, closing = target[span.start - 1], target[span.end : span.end + 1]
+        if span.start and closing == (_LABELS.get(opening),) and source[first - 1] not in _LABELS:
+            return Span(span.start - 1, span.end + 1)
+        return span
 
     def _only_place(self, tokens: tuple[str, ...]) -> Span | None:
         """Find tokens that occur just once on each side."""

@@ -7,8 +7,10 @@ from prephrase.codes import repair
 from prephrase.codes.masking import Masks
 from prephrase.codes.matching import Matching
 from prephrase.codes.placing import place
+from prephrase.codes.stand_ins import locate
 from prephrase.codes.structure import is_sound
 from prephrase.codes.unmasking import unmask
+from prephrase.errors import EngineError
 from prephrase.roles import Alignment, TokenPair
 from prephrase.segment import Code, Segment
 
@@ -33,7 +35,8 @@ class Piece(NamedTuple):
         """Say what `finish` has to mend in this translation, for a reviewer to check."""
         if not self.masks:
             return ()
-        found = [(each.find(translation), each.is_ordered) for each in self.masks.stand_ins]
+        located = locate(self.masks.stand_ins, translation)
+        found = [(located[each.word], each.is_ordered) for each in self.masks.stand_ins]
         ordered = [spans[0] for spans, is_ordered in found if spans and is_ordered]
         notes = []
         if any(not spans for spans, _ in found):
@@ -68,21 +71,27 @@ class Piece(NamedTuple):
     async def finish(self, version: str, translation: Segment, align: Align) -> Segment:
         """Give the engine's translation of `version` the source's own tags and placeholders."""
         masks = self.masks
+        if not translation.text.strip():
+            raise EngineError("the engine gave an empty translation")
         if not masks:
             return Segment(translation.text.strip())
         if translation.text.strip() == version:
             return self.as_source(version)
 
         source = self.with_codes(version)
-        target = repair.with_clean_stand_ins(translation, masks.stand_ins)
-        if lost := [each for each in masks.stand_ins if not each.find(target.text)]:
+        target = repair.with_clean_stand_ins(version, translation, masks.stand_ins)
+        found = locate(masks.stand_ins, target.text)
+        if lost := [each for each in masks.stand_ins if not found[each.word]]:
             matching = Matching(Segment(version), target.text, masks.stand_ins)
             weights = (await align(matching.tokens)).weights
             target = repair.with_lost_stand_ins(target, lost, matching, weights)
         if not source.codes:
-            target = Segment(target.text)
-        elif not is_sound(source, target, masks.halves):
-            matching = Matching(source, target.text, masks.stand_ins)
+            return unmask(Segment(target.text), self.text, masks)
+
+        if is_usable := is_sound(source, target, masks.halves):
+            target = repair.with_spaces(source, target)
+        matching = Matching(source, target.text, masks.stand_ins)
+        if not is_usable or repair.strays(matching, target):
             if matching.needs_model:
                 weights = (await align(matching.tokens)).weights
             else:

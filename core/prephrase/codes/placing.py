@@ -9,10 +9,11 @@ import regex
 from numpy.typing import NDArray
 
 from prephrase.codes.matching import Matching, Weights
+from prephrase.codes.scoring import Scorer, Scores
 from prephrase.codes.structure import Node, is_sound
 from prephrase.segment import Code, CodeKind, Segment, Span
 
-UNMATCHED_COST = 0.02  # Keeps words that match nothing out of a pair's ends.
+_CERTAIN = 1e6
 
 
 class _NoRoomError(Exception):
@@ -35,7 +36,7 @@ def place(matching: Matching, weights: Weights, halves: Collection[str]) -> Segm
 class _Placer:
     def __init__(self, matching: Matching, weights: Weights) -> None:
         self._matching = matching
-        self._weights = weights
+        self._scorer = Scorer(matching, weights)
         self._spans = matching.target_spans
 
     def children(self, parent: Node, room: Span) -> Iterator[Code]:
@@ -50,7 +51,7 @@ class _Placer:
         earliest, previous = room.start, None
         for order, node in enumerate(parent.children):
             if span := pairs.get(node.id):
-                start, end = matching.characters(node, span)
+                start, end = self._spans[span.start].start, self._spans[span.end - 1].end
                 inside = self.children(node, span)
                 codes = [
                     Code(CodeKind.OPEN, node.id, start),
@@ -67,7 +68,7 @@ class _Placer:
                 earliest = gaps[0] if at == around.start else gaps[-1]
             else:
                 scores = self._gap_scores(node)
-                earliest = max(gaps, key=scores.__getitem__)
+                earliest = gaps[int(scores[gaps].argmax())]
             previous = at
             offset = matching.offset_of_gap(earliest, node.span.start)
             placed.append((earliest, False, order, list(_empty(node, offset))))
@@ -93,34 +94,22 @@ class _Placer:
         inner = [child for child in node.children if self._matching.has_tokens(child)]
         return max(1, sum(map(self._width, inner)))
 
-    def _span_scores(self, node: Node) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Score each token as a span's first and as its last; a span's score is their sum."""
-        count = len(self._spans)
-        starts, ends = np.zeros(count), np.zeros(count)
+    def _span_scores(self, node: Node) -> tuple[Scores, Scores]:
+        starts, ends = self._scorer.span_scores(self._matching.tokens_of(node))
         if known := self._matching.known.get(node.id):
-            starts[known.start] = ends[known.end - 1] = count
-        first, last = self._matching.tokens_of(node)
-        inside = self._weights[first:last].max(axis=0, initial=0)
-        outside = np.delete(self._weights, slice(first, last), axis=0).max(axis=0, initial=0)
-        gains = inside - outside - UNMATCHED_COST
-        totals = np.cumsum(gains)
-        return starts - (totals - gains), ends + totals
+            starts[known.start] += _CERTAIN
+            ends[known.end - 1] += _CERTAIN
+        return starts, ends
 
-    def _gap_scores(self, node: Node) -> NDArray[np.float64]:
-        """Score each gap between target tokens as the place for a standalone code."""
-        scores = np.zeros(len(self._spans) + 1)
+    def _gap_scores(self, node: Node) -> Scores:
+        scores = self._scorer.gap_scores(self._matching.tokens_of(node).start)
         if known := self._matching.known.get(node.id):
-            scores[known.start] = 100
-        at = self._matching.tokens_of(node).start
-        before = self._weights[:at].max(axis=0, initial=0)
-        after = self._weights[at:].max(axis=0, initial=0)
-        scores[1:] += 0.3 * np.cumsum(before - after) + self._weights[at - 1]
-        scores[:-1] += self._weights[at]
+            scores[known.start] += _CERTAIN
         return scores
 
 
 def _best_span(
-    starts: NDArray[np.float64], ends: NDArray[np.float64], is_free: NDArray[np.bool_], width: int
+    starts: Scores, ends: Scores, is_free: NDArray[np.bool_], width: int
 ) -> tuple[float, Span]:
     """Find the best run of at least `width` free tokens."""
     best = None

@@ -2,10 +2,12 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 
 from prephrase.codes.flat import Part
 from prephrase.codes.masking import Masks, key_of, runs_of
-from prephrase.codes.stand_ins import StandIn
+from prephrase.codes.repair import edited
+from prephrase.codes.stand_ins import StandIn, locate
 from prephrase.segment import Code, CodeKind, Segment, Span
 from prephrase.text import token_spans
 
@@ -14,48 +16,54 @@ _ELISION = re.compile(r"(?<=[^\W\d])'$")
 
 def unmask(target: Segment, source_text: str, masks: Masks) -> Segment:
     """`target` must hold each code once. Its stand-ins are put back where they are."""
-    target, wraps = _with_wraps(target, len(source_text), masks)
+    target, wraps = _with_wraps(_with_access_key(target, masks), len(source_text), masks)
+    found = _found(target.text, masks.stand_ins)
     runs = list(runs_of(list(target.parts())))
-    spaced: list[Part] = []
-    for index, run in enumerate(runs):
-        if isinstance(run, str):
-            spaced.append(run)
-        elif wrap := next((wraps[p.id] for p in run if isinstance(p, Code) and p.id in wraps), ""):
-            spaced.append(wrap)
-        else:
-            spaced += _gap(run, masks, at_edge=index in (0, len(runs) - 1))
-
-    joined = Segment.from_parts(_with_edge_spaces(spaced, masks))
-    found = _found(joined.text, masks.stand_ins)
+    leading, trailing = masks.edge_spaces
+    last_words = max((index for index, run in enumerate(runs) if isinstance(run, str)), default=0)
     parts: list[Part] = []
     position = 0
-    for part in joined.parts():
-        if isinstance(part, Code):
-            parts += masks.markup[key_of(part)]
+    for index, run in enumerate(runs):
+        if isinstance(run, str):
+            span = Span(position, position + len(run))
+            parts += [leading, *_words(target.text, span, found, source_text, masks)]
+            parts.append(trailing if index == last_words else "")
+            position, leading = span.end, ""
             continue
-        start, end = position, position + len(part)
-        while found and found[-1][0].start < end:
-            span, stand_in = found.pop()
-            before = joined.text[position : span.start]
-            if stand_in.glued_before and before.endswith(stand_in.glued_before + " "):
-                before = before[:-1]
-            if str(stand_in.parts[0]).startswith("{") and "'" not in source_text:
-                before = _ELISION.sub("’", before)  # In ICU, l'{name} would quote the brace.
-            parts += [before.translate(masks.escapes), *stand_in.parts]
-            position = span.end
-            if stand_in.glued_after and joined.text.startswith(
-                " " + stand_in.glued_after, position, end
-            ):
-                position += 1
-        parts.append(joined.text[max(start, position) : end].translate(masks.escapes))
-        position = max(position, end)
+        position += sum(len(part) for part in run if isinstance(part, str))
+        if wrap := next((wraps[p.id] for p in run if isinstance(p, Code) and p.id in wraps), ""):
+            parts.append(wrap)
+            continue
+        for part in _gap(run, masks, at_edge=index in (0, len(runs) - 1)):
+            parts += masks.markup[key_of(part)] if isinstance(part, Code) else [part]
     return Segment.from_parts(parts)
+
+
+def _words(
+    text: str, run: Span, found: list[tuple[Span, StandIn]], source_text: str, masks: Masks
+) -> Iterator[Part]:
+    """Yield a run of words with its placeholders, which are taken off the end of `found`."""
+    position = run.start
+    while found and found[-1][0].start < run.end:
+        span, stand_in = found.pop()
+        before = text[position : span.start]
+        if stand_in.glued_before and before.endswith(stand_in.glued_before + " "):
+            before = before[:-1]
+        if str(stand_in.parts[0]).startswith("{") and "'" not in source_text:
+            before = _ELISION.sub("’", before)  # In ICU, l'{name} would quote the brace.
+        yield before.translate(masks.escapes)
+        yield from stand_in.parts
+        position = span.end
+        if stand_in.glued_after and text.startswith(" " + stand_in.glued_after, position, run.end):
+            position += 1
+    yield text[position : run.end].translate(masks.escapes)
 
 
 def _found(text: str, stand_ins: list[StandIn]) -> list[tuple[Span, StandIn]]:
     """Locate the stand-ins, last first. Those filled by position go back in source order."""
+    spans = locate(stand_ins, text)
     found = sorted(
-        ((span, stand_in) for stand_in in stand_ins for span in stand_in.find(text)[:1]),
+        ((span, stand_in) for stand_in in stand_ins for span in spans[stand_in.word][:1]),
         key=lambda item: item[0],
     )
     present = {stand_in.word for _, stand_in in found}
@@ -76,13 +84,18 @@ def _gap(run: list[Part], masks: Masks, *, at_edge: bool) -> list[Part]:
     return [*codes[:first_space], *spaces[:1], *codes[first_space:]]
 
 
-def _with_edge_spaces(parts: list[Part], masks: Masks) -> list[Part]:
-    leading, trailing = masks.edge_spaces
-    words = [index for index, part in enumerate(parts) if isinstance(part, str)]
-    if not words:
-        return parts
-    first, last = words[0], words[-1] + 1
-    return [*parts[:first], leading, *parts[first:last], trailing, *parts[last:]]
+def _with_access_key(target: Segment, masks: Masks) -> Segment:
+    """Mark the source's letter if the translation has it, else its first letter."""
+    if not masks.access_key:
+        return target
+    (marker, key), text = masks.access_key, target.text
+    taken = {span.start for span, _ in _found(text, masks.stand_ins)}
+    letters = [at for at, c in enumerate(text) if c.lower() != c.upper() and at not in taken]
+    if not letters:  # Chinese and Japanese menus name the key in brackets.
+        end = len(text.rstrip(".…:："))
+        return edited(target, [(Span(end, end), f"({marker}{key.upper()})")])
+    at = next((at for at in letters if text[at].lower() == key.lower()), letters[0])
+    return edited(target, [(Span(at, at), marker)])
 
 
 def _with_wraps(
