@@ -100,6 +100,13 @@ def test_icu_with_a_files_own_codes(translate):
     assert translate(source, lambda _: "vor 25 Minuten", None) == expected
 
 
+def test_a_code_that_is_spaced_like_a_word_is_shown_as_one(translate):
+    icon = Code(CodeKind.STANDALONE, "icon")
+    source = Segment.from_parts(["Tap ", icon, " to start."])
+    expected = Segment.from_parts(["Zum Starten auf ", icon, " tippen."])
+    assert translate(source, lambda _: "Zum Starten auf X1 tippen.", None) == expected
+
+
 def test_long_text_with_codes_is_cut_between_sentences():
     pieces = shown("Click <b>this</b> button now. " * 200)
     assert len(pieces) > 1

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from prephrase.errors import UsageError
 from prephrase_connectors.jobs import Row
-from prephrase_connectors.report import lines
+from prephrase_connectors.report import job_page, lines
 
 Renderer = Callable[[Sequence[Row]], bytes]
 
-_RENDERERS: Mapping[str, Renderer] = {".jsonl": lines.render}
+_RENDERERS: Mapping[str, Renderer] = {".html": job_page.render, ".jsonl": lines.render}
 
 
 def renderer_for(path: Path) -> Renderer:

@@ -87,6 +87,7 @@ _PATTERNS = {
 }
 _ORDER = sorted(_PATTERNS, key=lambda kind: kind != "bar")
 _MARKUP = re.compile("|".join(f"(?P<{kind}>{_PATTERNS[kind]})" for kind in _ORDER))
+_SPACED_CODE = re.compile(rf"(?<=\w ){LONE_CODE} \w")
 _OTHER_BACKSLASH = re.compile(r"\\[^nrt\"']")
 _FIRST_LETTER = re.compile(rf"(?:<[^<>]{{1,200}}+>|[\s{_CODES}(\"“]){{0,20}}+(.?)")
 _SHORTEST_WRAPPED_LINE = 20
@@ -110,9 +111,12 @@ def find_marks(flat: FlatText) -> list[Mark]:
         marks += [*scanner.scan(position, mark.start), mark]
         position = mark.end
     marks += scanner.scan(position, len(text))
+    # One standalone code that is spaced like a word is an icon or a variable, not half of a pair.
+    is_alone = sum(code.kind == CodeKind.STANDALONE for code in flat.codes) == 1
     for start, code in zip(flat.positions, flat.codes, strict=True):
-        name = PAIRED_CODE + code.id if code.kind != CodeKind.PLACEHOLDER else ""
-        marks.append(Mark(Role[code.kind.name], start, start + 1, name))
+        is_word = is_alone and _SPACED_CODE.match(text, start)
+        role = Role.PLACEHOLDER if is_word else Role[code.kind.name]
+        marks.append(Mark(role, start, start + 1, PAIRED_CODE + code.id))
 
     outermost: list[Mark] = []
     for mark in sorted(marks, key=lambda mark: mark.start):

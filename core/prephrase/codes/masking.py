@@ -57,7 +57,7 @@ def key_of(code: Code) -> CodeKey:
 
 def partners_of(marks: list[Mark]) -> dict[int, int]:
     """Match the halves of properly nested pairs, by index and in both directions."""
-    partners = {}
+    partners: dict[int, int] = {}
     stack: list[int] = []
     open_names: Counter[str] = Counter()
     for index, mark in enumerate(marks):

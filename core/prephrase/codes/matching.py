@@ -85,8 +85,8 @@ class Matching:
             inside = offsets[bisect_left(offsets, word.start + 1) : bisect_left(offsets, word.end)]
             cuts.setdefault(word.of(self.source.text), []).extend(at - word.start for at in inside)
         for span in token_spans(self.text):
-            word = span.of(self.text)
-            seams = cuts[word] if word in cuts else [seam.start() for seam in _SEAM.finditer(word)]
+            token = span.of(self.text)
+            seams = cuts[token] if token in cuts else [at.start() for at in _SEAM.finditer(token)]
             for seam in seams:
                 if not any(span.start + seam in range(*whole) for whole in self.whole):
                     yield span.start + seam

@@ -1,6 +1,7 @@
 """One run of prose, and the way from its translation back to a segment with codes."""
 
 from collections.abc import Awaitable, Callable
+from itertools import compress
 from typing import NamedTuple
 
 from prephrase.codes import repair
@@ -15,6 +16,13 @@ from prephrase.roles import Alignment, TokenPair
 from prephrase.segment import Code, Segment
 
 Align = Callable[[TokenPair], Awaitable[Alignment]]
+
+REPAIR_NOTES = (
+    "The engine lost a placeholder. It was put back; check its place.",
+    "The engine repeated a placeholder. The repeat was removed.",
+    "The engine reordered placeholders that are filled in by position. "
+    "They were put back in source order; check the meaning.",
+)
 
 
 class Piece(NamedTuple):
@@ -38,17 +46,12 @@ class Piece(NamedTuple):
         located = locate(self.masks.stand_ins, translation)
         found = [(located[each.word], each.is_ordered) for each in self.masks.stand_ins]
         ordered = [spans[0] for spans, is_ordered in found if spans and is_ordered]
-        notes = []
-        if any(not spans for spans, _ in found):
-            notes.append("The engine lost a placeholder. It was put back; check its place.")
-        if any(len(spans) > 1 for spans, _ in found):
-            notes.append("The engine repeated a placeholder. The repeat was removed.")
-        if ordered != sorted(ordered):
-            notes.append(
-                "The engine reordered placeholders that are filled in by position. "
-                "They were put back in source order; check the meaning."
-            )
-        return tuple(notes)
+        faults = (
+            any(not spans for spans, _ in found),
+            any(len(spans) > 1 for spans, _ in found),
+            ordered != sorted(ordered),
+        )
+        return tuple(compress(REPAIR_NOTES, faults))
 
     def with_codes(self, version: str) -> Segment:
         """Carry the inner codes over to an edited text. An engine that takes tags is sent this."""

@@ -50,7 +50,8 @@ class _Placer:
         placed: list[tuple[int, bool, int, list[Code]]] = []
         earliest, previous = room.start, None
         for order, node in enumerate(parent.children):
-            if span := pairs.get(node.id):
+            if node.id in pairs:
+                span = pairs[node.id]
                 start, end = self._spans[span.start].start, self._spans[span.end - 1].end
                 inside = self.children(node, span)
                 codes = [

@@ -56,7 +56,7 @@ def is_sound(source: Segment, target: Segment, halves: Collection[str]) -> bool:
 
 
 def _parents(root: Node) -> dict[str, str]:
-    parents = {}
+    parents: dict[str, str] = {}
     pending = [root]
     while pending:
         node = pending.pop()

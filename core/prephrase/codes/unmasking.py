@@ -34,7 +34,7 @@ def unmask(target: Segment, source_text: str, masks: Masks) -> Segment:
         if wrap := next((wraps[p.id] for p in run if isinstance(p, Code) and p.id in wraps), ""):
             parts.append(wrap)
             continue
-        for part in _gap(run, masks, at_edge=index in (0, len(runs) - 1)):
+        for part in _gap(run, masks, str(runs[index - 1]) if index else ""):
             parts += masks.markup[key_of(part)] if isinstance(part, Code) else [part]
     return Segment.from_parts(parts)
 
@@ -71,15 +71,19 @@ def _found(text: str, stand_ins: list[StandIn]) -> list[tuple[Span, StandIn]]:
     return [(span, next(in_order) if each.is_ordered else each) for span, each in found][::-1]
 
 
-def _gap(run: list[Part], masks: Masks, *, at_edge: bool) -> list[Part]:
+def _gap(run: list[Part], masks: Masks, before: str) -> list[Part]:
     """Space a run of codes as the source does, if the same codes meet there."""
-    codes = [part for part in run if isinstance(part, Code)]
+    codes: list[Part] = [part for part in run if isinstance(part, Code)]
     spaces = [part for part in run if isinstance(part, str)]
-    gap = masks.gaps.get(tuple(map(key_of, codes)))
-    if not codes or at_edge:
-        return [*codes] or run
+    if not codes or not before:
+        return codes or run
+    gap = masks.gaps.get(tuple(key_of(part) for part in run if isinstance(part, Code)))
     if gap and gap.is_spaced and spaces:
         return [spaces[0] if part == " " and len(spaces[0]) == 1 else part for part in gap.parts]
+    if gap and gap.parts[0] == " " and gap.parts[-1] == " " and before[-1].islower():
+        is_alone = all(isinstance(c, Code) and c.kind == CodeKind.STANDALONE for c in codes)
+        if is_alone:  # It stood apart like a word, and now punctuation or nothing follows.
+            return [" ", *codes]
     first_space = run.index(spaces[0]) if spaces else 0
     return [*codes[:first_space], *spaces[:1], *codes[first_space:]]
 
@@ -88,7 +92,7 @@ def _with_access_key(target: Segment, masks: Masks) -> Segment:
     """Mark the source's letter if the translation has it, else its first letter."""
     if not masks.access_key:
         return target
-    (marker, key), text = masks.access_key, target.text
+    marker, key, text = masks.access_key[0], masks.access_key[1:], target.text
     taken = {span.start for span, _ in _found(text, masks.stand_ins)}
     letters = [at for at, c in enumerate(text) if c.lower() != c.upper() and at not in taken]
     if not letters:  # Chinese and Japanese menus name the key in brackets.
