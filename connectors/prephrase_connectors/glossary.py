@@ -15,7 +15,8 @@ from prephrase.languages import LanguagePair
 from prephrase.options import Term
 from prephrase_connectors.formats.language_match import closest, tag_of
 from prephrase_connectors.formats.storage import BOM, decode, marked_codec, naming, read_bytes
-from prephrase_connectors.formats.xml_text import XML_LANG, Node, XmlText
+from prephrase_connectors.formats.xml_node import XML_LANG, Node
+from prephrase_connectors.formats.xml_text import XmlText
 
 # A concept's source terms and its approved target terms.
 Concept = tuple[list[str], list[str]]
@@ -27,6 +28,7 @@ _STATUS = re.compile(r"status|normativeAuthorization", re.I)
 _YES = frozenset({"yes", "y", "true", "1", "x"})
 _SOURCE_TITLE = re.compile(r"(?:source|src|original)(?: terms?| text)?|terms?")
 _TARGET_TITLE = re.compile(r"(?:target|tgt|trg)(?: terms?| text)?|translations?")
+_REMARK_TITLE = re.compile(r"[\W_](?:def|definition|example|note|comment|status|context)s?\W*$")
 _KEEP_TITLES = frozenset({"dnt", "do not translate", "untranslatable"})
 # "Term [de]", "German (de-DE)", "term: de"
 _CODE_IN_TITLE = re.compile(r"(?:(?:terms?|source|target)\W+|[^\W\d]+ ?[(\[])([\w-]+)[)\]]?")
@@ -162,6 +164,8 @@ def _choose(offered: tuple[str, ...], languages: LanguagePair) -> tuple[str | No
 
 def _language_in(title: str, names: dict[str, str]) -> str | None:
     """The language that a column's title gives: `de`, `Term [de-DE]`, `German`, `Deutsch`."""
+    if _REMARK_TITLE.search(title):
+        return None
     inner = _CODE_IN_TITLE.fullmatch(title)
     named = names.get(re.sub(r"[_(\[].*|\s+terms?$", "", title).strip())
     for code in (title, inner[1] if inner else ""):

@@ -64,11 +64,11 @@ def restore(path: Path, original: Path | None = None) -> tuple[bytes, int]:
         from prephrase_connectors.formats.po_text import PoText
 
         with naming(original or path):
-            old_catalogue = original and PoText(read_bytes(original))
+            old_catalogue = PoText(read_bytes(original)) if original else None
         with naming(path):
             return po_originals.restored(PoText(read_bytes(path)), old_catalogue)
     with naming(original or path):
-        old = original and _unpacked(original)[0]
+        old = _unpacked(original)[0] if original else None
     with naming(path):
         text, read_units, archive = _unpacked(path)
         data, count = xml_originals.restored(text, read_units, old)

@@ -1,6 +1,7 @@
 """What every file format offers to a job."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from prephrase.languages import LanguagePair, language_of, standard_tag
@@ -47,6 +48,7 @@ class Document(Protocol):
         """The file with one edited source a unit, and the originals in notes. None skips a unit."""
 
 
+@lru_cache(maxsize=64)
 def languages_of(source: str | None, target: str | None, reading: Reading) -> LanguagePair:
     """Take the languages that a file states, else those of the flags."""
     source = language_of(source, reading.source_language, "source")

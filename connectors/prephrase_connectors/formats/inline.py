@@ -1,13 +1,15 @@
 """The inline elements of XLIFF 1, XLIFF 2 and TMX, as a segment's codes and back."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from prephrase.errors import InputError
-from prephrase.segment import Code, CodeKind, Segment
+from prephrase.segment import MAX_SEGMENT_CODES, Code, CodeKind, Segment
 from prephrase_connectors.formats.dialects import angular
-from prephrase_connectors.formats.xml_text import Node, escaped
+from prephrase_connectors.formats.inline_kinds import is_deleted, is_protected, is_variable, pair_id
+from prephrase_connectors.formats.xml_node import Node, escaped
 
 OPEN, CLOSE, STANDALONE, PLACEHOLDER = CodeKind
 
@@ -15,12 +17,10 @@ OPEN, CLOSE, STANDALONE, PLACEHOLDER = CodeKind
 Annotations = tuple[tuple[str, bool], ...]
 TRANSLATE: Annotations = (("", True),)
 
-_WRAPPERS = frozenset({"g", "pc", "mrk", "hi"})
+# What these hold is native code. Any other element with content wraps text, known or not.
+_NATIVE = frozenset({"bpt", "ept", "ph", "it", "ut", "x", "bx", "ex"})
 _OPENER_OF = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}
 _OPENERS = frozenset(_OPENER_OF.values())
-_WORDLESS_TYPES = frozenset({"lb", "pb", "cb", "fmt", "image", "link", "fnote", "enote", "index"})
-_VARIABLE_TYPES = re.compile(r"var|placeholder|date|time", re.IGNORECASE)
-_VARIABLE = re.compile(r'\s*(?:[{%$#@\[]+\s*[\w@]|\w|<mq:rxt(?!.*val="&lt;))')
 
 
 class Content(NamedTuple):
@@ -32,7 +32,8 @@ class Content(NamedTuple):
     is_cdata: bool
 
 
-class _Found(NamedTuple):
+@dataclass(slots=True)
+class _Found:
     kind: CodeKind
     offset: int
     markup: bytes
@@ -46,7 +47,7 @@ def has_text(node: Node) -> bool:
         if isinstance(part, str):
             if not part.isspace():
                 return True
-        elif part.name in _WRAPPERS and not _is_protected(part) and has_text(part):
+        elif part.name not in _NATIVE and not is_protected(part) and has_text(part):
             return True
     return False
 
@@ -98,8 +99,10 @@ def write_content(segment: Segment, source: Content, write: Callable[[str], byte
     return b"".join(pieces)
 
 
-def _arranged(segment: Segment, source: Content) -> list[bytes]:
+def _arranged(segment: Segment, source: Content) -> Sequence[bytes]:
     """The markup of the translation's codes. Wrong codes would make the file unreadable."""
+    if [code[:2] for code in segment.codes] == [code[:2] for code in source.segment.codes]:
+        return source.markup
     indexes = {code[:2]: index for index, code in enumerate(source.segment.codes)}
     order = []
     opened = [""]
@@ -132,7 +135,7 @@ def _read(
         found.node.attributes.get("canReorder") == "no" for found in flat.codes
     ):
         ordered = tuple(range(len(codes)))
-    segment = Segment(flat.text, codes, "", "", max_length)
+    segment = Segment("".join(flat.runs), codes, "", "", max_length)
     markup = tuple([found.markup for found in flat.codes])
     return Content(segment, markup, ordered, is_cdata and flat.has_cdata(node)), flat.codes
 
@@ -141,7 +144,8 @@ class _Flattened:
     """An element's text at every depth, and its codes in reading order."""
 
     def __init__(self, annotations: Annotations) -> None:
-        self.text = ""
+        self.runs: list[str] = []
+        self._length = 0
         self.codes: list[_Found] = []
         self._annotations = annotations
 
@@ -149,10 +153,11 @@ class _Flattened:
         for part in parent.content:
             if isinstance(part, str):
                 if self._annotations[-1][1]:
-                    self.text += part
+                    self.runs.append(part)
+                    self._length += len(part)
                 else:
                     self._add_code(PLACEHOLDER, escaped(part), parent)
-            elif part.name in _WRAPPERS:
+            elif part.content and part.name not in _NATIVE:
                 self._add_wrapper(part)
             else:
                 self._add_leaf(part)
@@ -163,12 +168,12 @@ class _Flattened:
         return node.inner().count(b"<![CDATA[") > in_codes
 
     def _add_code(self, kind: CodeKind, markup: bytes, node: Node, pair: object = None) -> None:
-        self.codes.append(_Found(kind, len(self.text), markup, node, pair))
+        self.codes.append(_Found(kind, self._length, markup, node, pair))
 
     def _add_wrapper(self, node: Node) -> None:
-        if not node.content or (node.name == "mrk" and _is_deleted(node)):
+        if node.name == "mrk" and is_deleted(node):
             self._add_code(STANDALONE, node.outer(), node)
-        elif _is_protected(node):
+        elif is_protected(node):
             self._add_code(PLACEHOLDER, node.outer(), node)
         else:
             self._add_code(OPEN, node.start_tag(), node, node)
@@ -184,13 +189,13 @@ class _Flattened:
     def _add_leaf(self, node: Node) -> None:
         name, attributes = node.name, node.attributes
         if name in _OPENERS:
-            self._add_code(OPEN, node.outer(), node, (name, _pair_id(attributes)))
+            self._add_code(OPEN, node.outer(), node, (name, pair_id(attributes)))
         elif name in _OPENER_OF:
-            self._add_code(CLOSE, node.outer(), node, (_OPENER_OF[name], _pair_id(attributes)))
+            self._add_code(CLOSE, node.outer(), node, (_OPENER_OF[name], pair_id(attributes)))
         elif half := angular.half_of_pair(attributes):
             self._add_code(half[0], node.outer(), node, half[1])
         else:
-            self._add_code(PLACEHOLDER if _is_variable(node) else STANDALONE, node.outer(), node)
+            self._add_code(PLACEHOLDER if is_variable(node) else STANDALONE, node.outer(), node)
         if name in ("sm", "em"):
             self._annotations = _annotated(node, self._annotations)
             self._join_protected()
@@ -210,8 +215,8 @@ def _numbered(found: list[_Found]) -> tuple[tuple[Code, ...], tuple[int, ...]]:
     opened: list[int] = []
     waiting: dict[object, int] = {}  # How many of `opened` each kind of pair has.
     alone: list[int] = []
-    for index, (kind, offset, _, _, pair) in enumerate(found):
-        number = str(index + 1)
+    for index, code in enumerate(found):
+        kind, pair, number = code.kind, code.pair, index
         if kind is OPEN:
             opened.append(index)
             waiting[pair] = waiting.get(pair, 0) + 1
@@ -225,20 +230,27 @@ def _numbered(found: list[_Found]) -> tuple[tuple[Code, ...], tuple[int, ...]]:
                 for other in crossed:
                     waiting[found[other].pair] -= 1
                 alone += crossed
-                number = str(opened.pop() + 1)
+                number = opened.pop()
                 waiting[pair] -= 1
-        codes.append(Code(kind, number, offset))
+        codes.append(_code(kind, number, code.offset))
     alone = sorted(alone + opened)
     for index in alone:
-        codes[index] = Code(STANDALONE, str(index + 1), codes[index].offset)
+        codes[index] = _code(STANDALONE, index, codes[index].offset)
     return tuple(codes), tuple(alone)
+
+
+@lru_cache(maxsize=4096)
+def _code(kind: CodeKind, index: int, offset: int) -> Code:
+    """Segments share equal codes, which saves memory."""
+    return Code(kind, str(index + 1), offset)
 
 
 def _crossed(found: list[_Found], opened: list[int], pair: object) -> list[int] | None:
     """Take off the halves opened since this pair was. None if one is an element, which wins."""
     depth = len(opened) - 1
+    is_long = len(found) > MAX_SEGMENT_CODES  # It will be refused; searching could take long.
     while (other := found[opened[depth]].pair) != pair:
-        if isinstance(other, Node):
+        if isinstance(other, Node) or (is_long and not isinstance(pair, Node)):
             return None
         depth -= 1
     crossed = opened[depth + 1 :]
@@ -255,42 +267,7 @@ def _annotated(marker: Node, annotations: Annotations) -> Annotations:
     return annotations
 
 
-def _pair_id(attributes: dict[str, str]) -> str | None:
-    get = attributes.get
-    return get("startRef") or get("rid") or get("i") or get("id")
-
-
 def _identity(found: _Found) -> object:
     """What a code of a source has in common with the same code in its translation."""
     get = found.node.attributes.get
     return found.node.name, get("x") or get("id") or get("mid") or get("i") or found.markup
-
-
-def _is_protected(node: Node) -> bool:
-    get = node.attributes.get
-    return get("mtype") == "protected" or (
-        get("translate") == "no"
-        and not any(inner.attributes.get("translate") == "yes" for inner in node.descendants())
-    )
-
-
-def _is_deleted(node: Node) -> bool:
-    """A tracked deletion of Trados or memoQ."""
-    get = node.attributes.get
-    return get("mtype") == "x-sdl-deleted" or get("MQXliff}tctype") == "del"
-
-
-def _is_variable(node: Node) -> bool:
-    get = node.attributes.get
-    if len(node.attributes) == 1 and not node.content:
-        return angular.is_placeholder(get("id", ""))
-    kind = get("ctype") or get("type") or ""
-    if kind in _WORDLESS_TYPES or node.name not in ("x", "ph"):
-        return False
-    shown = get("equiv-text") or get("disp") or node.text() or get("equiv") or ""
-    return bool(
-        _VARIABLE.match(shown)
-        or _VARIABLE_TYPES.search(kind + get("subType", ""))
-        or angular.is_placeholder(get("id", ""))
-        or get("xid", "").startswith("lockTU_")
-    )

@@ -12,7 +12,7 @@ from prephrase.languages import LanguagePair, standard_tag
 from prephrase.segment import Segment
 from prephrase_connectors.formats import po_originals
 from prephrase_connectors.formats.document import Pair, Reading, Unit, languages_of
-from prephrase_connectors.formats.po_text import LineEdits, Message, PoText, block
+from prephrase_connectors.formats.po_text import UTF8_TYPE, LineEdits, Message, PoText, block
 from prephrase_connectors.formats.xml_unit import positive_number
 
 _PLURAL_FORMS = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=\s*([^;]+)")
@@ -139,6 +139,9 @@ class PoDocument:
     def _missing_fields(self) -> dict[str, str]:
         """What a template's header needs before gettext can use translations."""
         fields = {}
+        content_type = self._text.fields.get("content-type", "")
+        if "charset=" not in content_type or content_type.endswith("CHARSET"):
+            fields["Content-Type"] = UTF8_TYPE
         stated = _tag(self._text.fields.get("language"))
         if not stated or standard_tag(stated) != self._languages.target:
             fields["Language"] = self._languages.target.replace("-", "_")

@@ -13,6 +13,7 @@ from prephrase_connectors.formats.storage import BOM, decode, marked_codec
 # The new text of lines, by index.
 LineEdits = dict[int, str]
 
+UTF8_TYPE = "text/plain; charset=UTF-8"
 _LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 _CHARSET = re.compile(rb'^[^#\r\n]{,20}"Content-Type:[^\r\n]{,80}charset=\s*([\w.:-]+)', re.M)
 _KEYWORD = re.compile(r"\s*(msg[a-z_]+(?:\[\d+])?)")
@@ -83,16 +84,19 @@ class PoText:
         state = poparser.PoParseState(tidy, store.create_unit)
         try:
             poparser.parse_units(state, store)
-        except (ValueError, IndexError):  # Its own message would quote the text.
+        except (ValueError, IndexError, AttributeError):  # Its own message would quote the text.
             raise InputError(f"line {state.lineno}: malformed PO") from None
         starts = [(unit.line_number or 1) - 1 for unit in store.units]
         messages = []
         for unit, start, end in zip(store.units, starts, [*starts[1:], len(tidy)], strict=False):
             if unit.isobsolete() or not (unit.msgid or unit.msgctxt):
                 continue
-            if not unit.msgstr:
-                raise InputError(f"line {start + 1}: malformed PO: an entry has no msgstr")
-            messages.append(Message(unit, self.lines, range(start, end)))
+            message = Message(unit, self.lines, range(start, end))
+            forms = [keyword for keyword in message.blocks if keyword.startswith("msgstr")]
+            is_plural = "msgid_plural" in message.sources
+            if not unit.msgid or not forms or is_plural == ("msgstr" in forms):
+                raise InputError(f"line {start + 1}: malformed PO: an entry is incomplete")
+            messages.append(message)
         return messages
 
     def replaced(self, indexes: list[int], text: str) -> LineEdits:
@@ -112,9 +116,7 @@ class PoText:
             "".join(edits.values()).encode(codec)
         except UnicodeEncodeError:
             codec = "utf-8"
-        declared = self.fields.get("content-type", "")
-        if codec != self.codec or "charset=" not in declared or declared.endswith("CHARSET"):
-            fields["Content-Type"] = "text/plain; charset=UTF-8"
+            fields["Content-Type"] = UTF8_TYPE
         edits = dict(edits)
         if fields and self.header:
             text = self._with_fields(self.header.targets[0], fields)

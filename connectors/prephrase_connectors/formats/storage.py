@@ -50,11 +50,11 @@ def marked_codec(data: bytes) -> str | None:
 def decode(data: bytes, codec: str) -> str:
     try:
         text = data.decode(codec)
-    except LookupError:
-        raise InputError(f"unknown encoding {codec!r}") from None
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(codec, "replace").count("\n") + 1
         raise InputError(f"line {line}: not {codec.upper()} text; save it as UTF-8") from None
+    except (LookupError, UnicodeError):
+        raise InputError(f"unknown encoding {codec!r}") from None
     if "\0" in text:
         raise InputError(f"not {codec.upper()} text; save it as UTF-8")
     return text

@@ -9,7 +9,8 @@ from prephrase.languages import LanguagePair, language_of, standard_tag
 from prephrase_connectors.formats.document import Reading
 from prephrase_connectors.formats.inline import Content, has_text
 from prephrase_connectors.formats.language_match import closest, tag_of
-from prephrase_connectors.formats.xml_text import XML_LANG, Edits, Node, XmlText, quoted
+from prephrase_connectors.formats.xml_node import XML_LANG, Edits, Node, quoted
+from prephrase_connectors.formats.xml_text import XmlText
 from prephrase_connectors.formats.xml_unit import Entry, Slot, Status, after, before
 
 _MACHINE = "MT!"  # The author that translation memories take for MT, and give a penalty.

@@ -9,23 +9,16 @@ from prephrase.languages import LanguagePair, standard_tag
 from prephrase_connectors.formats.dialects.registry import Dialects
 from prephrase_connectors.formats.document import Reading, languages_of
 from prephrase_connectors.formats.inline import Content, has_text
-from prephrase_connectors.formats.xml_text import (
-    XML_LANG,
-    XML_SPACE,
-    Edits,
-    Node,
-    XmlText,
-    quoted,
-    splice,
-)
+from prephrase_connectors.formats.xml_node import XML_LANG, Edits, Node, quoted, splice
+from prephrase_connectors.formats.xml_text import XmlText
 from prephrase_connectors.formats.xml_unit import (
     Entry,
     Slot,
     Status,
     after,
-    new_target,
     positive_number,
     shares,
+    target_tags,
 )
 
 _STRUCTURE = frozenset({"xliff", "file", "body", "group", "bin-unit"})
@@ -139,21 +132,25 @@ class Xliff1Unit:
         if self._is_aligned and any(map(has_text, self._target_marks.values())):
             return False
         assert self._segmented is not None
-        gaps = _gaps(target, self._target_marks)
-        return bool(gaps) and gaps != _gaps(self._segmented, self._marks)
+        own = _outside(target, self._target_marks)[0] - _outside(self._segmented, self._marks)[0]
+        return any(not character.isspace() for character in own)
 
     def languages(self) -> LanguagePair:
         scope = self._scope
         if scope.source_language and scope.target_language:
             return scope.languages
         source = scope.source_language or self._source.attributes.get(XML_LANG)
-        target = scope.target_language or (self.target and self.target.attributes.get(XML_LANG))
-        return languages_of(source, target, scope.reading)
+        target = self.target.attributes.get(XML_LANG) if self.target else None
+        return languages_of(source, scope.target_language or target, scope.reading)
 
     def slots(self, chosen: Sequence[tuple[Entry, Content]]) -> list[Slot]:
         dialects = self._scope.dialects
         state, marked = dialects.mark_unit(self.node, self.target)
-        opening, closing = self._target_tags(state)
+        if not self._scope.target_language or self._scope.relabelled:
+            state = self._language_attribute() | state
+        if self._segmented:
+            state = self._segmented.declarations() | state
+        opening, closing = target_tags(self._source, self.target, state)
         place = self.target.place() if self.target else after(self._segmented or self._source)
         also = self._scope.relabelled + marked
         if not self._marks:
@@ -170,23 +167,20 @@ class Xliff1Unit:
         mids = [entry.source.attributes.get("mid", "") for entry, _ in chosen]
         return dialects.mark_segments(self.node, mids, slots)
 
-    def _target_tags(self, state: dict[bytes, bytes | None]) -> tuple[bytes, bytes]:
-        source, scope = self._source, self._scope
-        attributes: dict[bytes, bytes | None] = {}
-        stated = self.target is not None and XML_LANG in self.target.attributes
-        if (scope.relabelled and stated) or not (scope.target_language or stated):
-            attributes[b"xml:lang"] = quoted(self.languages().target)
-        if self.target:
-            return self.target.opening(attributes | state), self.target.end_tag()
-        if XML_SPACE in source.attributes:
-            attributes[b"xml:space"] = quoted(source.attributes[XML_SPACE])
-        return new_target(source, attributes | state)
+    def _language_attribute(self) -> dict[bytes, bytes | None]:
+        """Where the file names no target language, each new translation names its own."""
+        is_stated = self.target is not None and XML_LANG in self.target.attributes
+        is_needed = is_stated if self._scope.target_language else not is_stated
+        return {b"xml:lang": quoted(self.languages().target)} if is_needed else {}
 
     def _lacks_gaps(self, target: Node) -> bool:
-        """Whether an empty target has lost the spaces between its segments."""
+        """Whether the target has lost the spaces or the tags around its segments."""
         assert self._segmented is not None
-        in_marks = sum(len(mark.text()) for mark in self._marks.values())
-        return not target.text() and len(self._segmented.text()) > in_marks
+        characters, tags = _outside(target, self._target_marks)
+        source_characters, source_tags = _outside(self._segmented, self._marks)
+        if characters.keys() - source_characters.keys() - set(" \t\n"):
+            return False  # Someone has put text of their own there.
+        return tags < source_tags or bool(source_characters and not characters)
 
     def _framed(
         self,
@@ -222,6 +216,8 @@ class Xliff1Unit:
         """Tools compare source with seg-source, so both get the edit."""
         if self._segmented is None:
             return edits
+        if b"lockTU_" in self._segmented.inner():
+            return {}  # Trados renames these references on saving; an original's would dangle.
         if not self._marks:
             return edits | {self._segmented.inner_place(): edits[self._source.inner_place()]}
         start, end, _ = self._segmented.inner_place()
@@ -257,10 +253,20 @@ def unmarked(parent: Node) -> Edits:
     return edits
 
 
-def _gaps(parent: Node, marks: dict[MarkKey, Node]) -> Counter[str]:
-    """The characters outside the marks, without whitespace."""
-    inside = "".join(mark.text() for mark in marks.values())
-    return Counter("".join(parent.text().split())) - Counter(inside)
+def _outside(parent: Node, marks: dict[MarkKey, Node]) -> tuple[Counter[str], int]:
+    """The characters and the number of elements that lie outside the marks."""
+    characters: Counter[str] = Counter()
+    tags = 0
+    inside = set(marks.values())
+    pending = [parent]
+    while pending:
+        for part in pending.pop().content:
+            if isinstance(part, str):
+                characters.update(part)
+            elif part not in inside:
+                tags += 1
+                pending.append(part)
+    return characters, tags
 
 
 def _limit(attributes: dict[str, str]) -> int | None:

@@ -1,22 +1,23 @@
 """XLIFF 2.0 to 2.2."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from prephrase.errors import InputError
 from prephrase.languages import LanguagePair, standard_tag
 from prephrase_connectors.formats.document import Reading, languages_of
 from prephrase_connectors.formats.inline import Annotations, Content, annotations_after
-from prephrase_connectors.formats.xml_text import XML_LANG, XML_SPACE, Edits, Node, XmlText, quoted
+from prephrase_connectors.formats.xml_node import XML_LANG, Edits, Node, quoted
+from prephrase_connectors.formats.xml_text import XmlText
 from prephrase_connectors.formats.xml_unit import (
     Entry,
     Slot,
     Status,
     after,
     before,
-    new_target,
     positive_number,
     shares,
+    target_tags,
 )
 
 _STRUCTURE = frozenset({"xliff", "file", "group"})
@@ -87,12 +88,12 @@ class Xliff2Unit:
                 )
             if part is not parts[-1]:
                 annotations = annotations_after(source, annotations)
+        if original_data := node.child("originalData"):
+            _show_original_data(original_data, self._segments)
         if _SIZE in node.attributes:
             limit = positive_number(node.attributes[_SIZE].rpartition(",")[2].strip())
-            self.entries = [
-                entry._replace(max_length=share)
-                for entry, share in zip(self.entries, shares(limit, [*self._segments]), strict=True)
-            ]
+            for entry, share in zip(self.entries, shares(limit, [*self._segments]), strict=True):
+                entry.max_length = share
 
     def languages(self) -> LanguagePair:
         return self._languages.pair
@@ -100,18 +101,14 @@ class Xliff2Unit:
     def slots(self, chosen: Sequence[tuple[Entry, Content]]) -> list[Slot]:
         relabelled = self._languages.relabelled
         slots = []
-        for (_, source, target, *_), content in chosen:
+        for entry, content in chosen:
+            source, target = entry.source, entry.target
             also = (*relabelled, self._segments[source].changed(_STATE))
             attributes: dict[bytes, bytes | None] = {}
-            if target is None:
-                if XML_SPACE in source.attributes:
-                    attributes[b"xml:space"] = quoted(source.attributes[XML_SPACE])
-                slots.append(Slot(after(source), *new_target(source, attributes), content, also))
-            else:
-                if relabelled and XML_LANG in target.attributes:
-                    attributes[b"xml:lang"] = quoted(self.languages().target)
-                opening = target.opening(attributes)
-                slots.append(Slot(target.place(), opening, target.end_tag(), content, also))
+            if relabelled and target and XML_LANG in target.attributes:
+                attributes[b"xml:lang"] = quoted(self.languages().target)
+            place = target.place() if target else after(source)
+            slots.append(Slot(place, *target_tags(source, target, attributes), content, also))
         return slots
 
     def sources(self) -> dict[str, Node]:
@@ -128,6 +125,15 @@ class Xliff2Unit:
             return {after(others[-1]): others[-1].indent() + note}
         first = self.node.children("originalData", "segment", "ignorable")[0]
         return {before(first): first.indent() + b"<%bnotes>%b</%bnotes>" % (prefix, note, prefix)}
+
+
+def _show_original_data(original_data: Node, sources: Iterable[Node]) -> None:
+    """Let each `ph` show its native code, which tells a variable from a tag."""
+    native = {data.attributes.get("id"): data.text() for data in original_data.children("data")}
+    for source in sources:
+        for code in source.descendants():
+            if code.name == "ph" and "dataRef" in code.attributes:
+                code.attributes.setdefault("disp", native.get(code.attributes["dataRef"], ""))
 
 
 def _status(segment: Node, is_translatable: bool) -> Status:

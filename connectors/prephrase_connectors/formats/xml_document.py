@@ -1,6 +1,8 @@
 """The layer that all XML formats share: choosing segments, and splicing translations in."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import PureWindowsPath
 
@@ -15,11 +17,25 @@ from prephrase_connectors.formats.inline import (
     read_pair,
     write_content,
 )
-from prephrase_connectors.formats.xml_text import Edits, XmlText, escaped, quoted
+from prephrase_connectors.formats.xml_node import Edits, escaped, quoted
+from prephrase_connectors.formats.xml_text import XmlText
 from prephrase_connectors.formats.xml_unit import ENGINE, Entry, Slot, Status, UnitReader
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes many objects and no cycles. Searching them took a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class XmlDocument:
+    @_collector_paused()
     def __init__(self, text: XmlText, read_units: UnitReader, reading: Reading) -> None:
         self._text = text
         self._read_units = read_units
@@ -44,6 +60,7 @@ class XmlDocument:
                     self.units.append(Unit(entry.id, content.segment, languages))
                 self._slots += unit.slots(chosen)
 
+    @_collector_paused()
     def filled(self, translations: Sequence[Segment | None], engine: str) -> bytes:
         name = quoted(_public_name(engine))
         edits: Edits = {}
@@ -70,7 +87,7 @@ class XmlDocument:
             edits = {
                 entry.source.inner_place(): self._write(edited, content)
                 for entry, content in self._chosen(unit.entries)
-                if (edited := next(remaining)) and edited[:2] != content.segment[:2]
+                if (edited := next(remaining)) and edited.text != content.segment.text
             }
             changes.append(unit.with_sources(edits) if edits else {})
         return xml_originals.preedited(self._text, self._read_units, self._reading, changes)
@@ -84,12 +101,11 @@ class XmlDocument:
         """The entries that need a translation."""
         chosen = []
         for entry in entries:
-            _, source, target, status, max_length, annotations = entry
-            if status >= Status.CONFIRMED:
+            if entry.status >= Status.CONFIRMED:
                 continue
-            if target is not None and not self._retranslate and _is_translated(entry):
+            if entry.target is not None and not self._retranslate and _is_translated(entry):
                 continue
-            content = read_content(source, annotations, max_length)
+            content = read_content(entry.source, entry.annotations, entry.max_length)
             if content.segment.text.strip() or _is_to_copy(entry, content):
                 chosen.append((entry, content))
         return chosen

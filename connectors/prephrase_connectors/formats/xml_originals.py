@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from prephrase.errors import InputError
 from prephrase_connectors.formats import originals
+from prephrase_connectors.formats.dialects import trados
 from prephrase_connectors.formats.document import Reading
 from prephrase_connectors.formats.inline import read_content
 from prephrase_connectors.formats.originals import Record
 from prephrase_connectors.formats.xliff1 import unmarked
-from prephrase_connectors.formats.xml_text import Edits, Node, XmlText, escaped
+from prephrase_connectors.formats.xml_node import Edits, Node, escaped
+from prephrase_connectors.formats.xml_text import XmlText
 from prephrase_connectors.formats.xml_unit import UnitReader, XmlUnit, before
 
 _TAG_START = re.compile(rb"<!\[CDATA\[.*?]]>|<!--.*?-->|<\?.*?\?>|(</?)([^\s/>:]+:)?", re.DOTALL)
@@ -51,6 +53,8 @@ def restored(text: XmlText, read_units: UnitReader, original: XmlText | None) ->
     units = read_units(text, Reading())
     if original is None:
         changes = _from_notes(units)
+    elif text.root.name != "xliff" or original.root.name != "xliff":
+        raise InputError("--original needs two XLIFF files or two PO files")
     else:
         changes = _from_file(units, read_units(original, Reading()))
     result = text.edited({place: markup for change in changes for place, markup in change.items()})
@@ -87,27 +91,37 @@ def _from_file(units: Iterator[XmlUnit], old_units: Iterator[XmlUnit]) -> list[E
         with originals.at_line(unit.node.line):
             if unit.node.attributes.get("id") != old.node.attributes.get("id"):
                 raise originals.mismatch()
-            for key, node in old_sources.items():
-                if key not in sources or sorted(_tags(node)) != sorted(_tags(sources[key])):
-                    raise originals.mismatch()
-                likeness.add(node.text(), sources[key].text())
-            current = {key: _fingerprint(sources[key]) for key in old_sources}
-            markup = {
-                key: node.inner().decode()
-                for key, node in old_sources.items()
-                if node.text() != sources[key].text() or _fingerprint(node) != current[key]
-            }
+            markup = _differences(sources, old_sources, likeness)
             note = _own_note(unit.node)
             if markup or note:
+                current = {key: _fingerprint(sources[key]) for key in old_sources}
                 edits = _put_back(unit, Record(1, 1, markup, current, old.node.prefix().decode()))
                 changes.append(edits | (_removed(note) if note else {}))
     likeness.check()
     return changes
 
 
+def _differences(
+    sources: dict[str, Node], old_sources: dict[str, Node], likeness: originals.Likeness
+) -> dict[str, str]:
+    """The original markup of the sources that were edited."""
+    if not sources.keys() >= old_sources.keys():
+        raise originals.mismatch()
+    markup = {}
+    for key, old in old_sources.items():
+        if old.text() != sources[key].text():
+            markup[key] = old.inner().decode()
+        if key == "source" and "seg-source" in old_sources:
+            continue  # Pre-editing made it from seg-source, which may always have differed.
+        likeness.add(old.text(), sources[key].text())
+        if key in markup and sorted(_tags(old)) != sorted(_tags(sources[key])):
+            raise originals.mismatch()
+    return markup
+
+
 def _is_text(unit: XmlUnit) -> bool:
-    """Tools add and rename units that only hold structure or locked text."""
-    return unit.node.attributes.get("translate") != "no"
+    """Trados adds and renames the units that hold locked text."""
+    return not trados.is_lock(unit.node)
 
 
 def _put_back(unit: XmlUnit, record: Record) -> Edits:

@@ -1,6 +1,7 @@
 """What XLIFF 1, XLIFF 2 and TMX each tell the shared XML layer about a unit."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple, Protocol
@@ -8,7 +9,15 @@ from typing import NamedTuple, Protocol
 from prephrase.languages import LanguagePair
 from prephrase_connectors.formats.document import Reading
 from prephrase_connectors.formats.inline import TRANSLATE, Annotations, Content
-from prephrase_connectors.formats.xml_text import Edits, Node, Place, XmlText, with_attributes
+from prephrase_connectors.formats.xml_node import (
+    Edits,
+    Node,
+    Place,
+    attributes_of,
+    prefix_of,
+    with_attributes,
+)
+from prephrase_connectors.formats.xml_text import XmlText
 
 # Stands for the engine's name, which is not known until the file is filled. XML never holds it.
 ENGINE = b"\0"
@@ -24,7 +33,8 @@ class Status(IntEnum):
     LOCKED = 4
 
 
-class Entry(NamedTuple):
+@dataclass(slots=True)
+class Entry:
     """One segment of a unit."""
 
     id: str
@@ -79,17 +89,22 @@ def before(node: Node) -> Place:
     return start, start, 0
 
 
-def new_target(source: Node, attributes: dict[bytes, bytes | None]) -> tuple[bytes, bytes]:
-    """The tags of a target that follows its source, indented like it."""
-    return _target_tags(source.indent(), source.prefix(), tuple(attributes.items()))
+def target_tags(
+    source: Node, target: Node | None, attributes: dict[bytes, bytes | None]
+) -> tuple[bytes, bytes]:
+    """A target's tags. A new one follows its source, and treats whitespace as that does."""
+    if target:
+        return target.opening(source.declarations() | attributes), target.end_tag()
+    return _new_tags(source.indent(), source.start_tag(), tuple(attributes.items()))
 
 
 @lru_cache(maxsize=256)
-def _target_tags(
-    indent: bytes, prefix: bytes, attributes: tuple[tuple[bytes, bytes | None], ...]
+def _new_tags(
+    indent: bytes, source_tag: bytes, attributes: tuple[tuple[bytes, bytes | None], ...]
 ) -> tuple[bytes, bytes]:
-    opening = with_attributes(b"<%btarget>" % prefix, dict(attributes))
-    return indent + opening, b"</%btarget>" % prefix
+    name = prefix_of(source_tag) + b"target"
+    copied = attributes_of(source_tag, b"xmlns", b"xml:space")
+    return indent + with_attributes(b"<%b>" % name, copied | dict(attributes)), b"</%b>" % name
 
 
 def positive_number(value: str | None) -> int | None:

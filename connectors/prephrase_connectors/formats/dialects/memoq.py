@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from prephrase_connectors.formats.dialects.base import Dialect
-from prephrase_connectors.formats.xml_text import Edits, Node
+from prephrase_connectors.formats.xml_node import Edits, Node
 from prephrase_connectors.formats.xml_unit import Status, positive_number
 
 _STATUSES = {
@@ -26,7 +26,9 @@ class MemoQ(Dialect):
     def limit(self, unit: Node) -> int | None:
         return positive_number(self.get(unit, "maxlengthchars"))
 
-    def mark_unit(self, unit: Node) -> Edits:
+    def mark_unit(self, unit: Node) -> Edits | None:
+        if not self.is_declared_for(unit):
+            return None
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         return unit.changed(
             {

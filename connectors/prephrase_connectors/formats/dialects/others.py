@@ -1,7 +1,7 @@
 """Vendors that add only a marker or two to the standard's."""
 
 from prephrase_connectors.formats.dialects.base import Dialect
-from prephrase_connectors.formats.xml_text import Node
+from prephrase_connectors.formats.xml_node import Node
 from prephrase_connectors.formats.xml_unit import Status
 
 

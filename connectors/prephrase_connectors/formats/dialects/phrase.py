@@ -1,7 +1,7 @@
 """MXLIFF. Its inline tags, such as `{1>` and `<1}`, are text."""
 
 from prephrase_connectors.formats.dialects.base import Dialect
-from prephrase_connectors.formats.xml_text import Edits, Node
+from prephrase_connectors.formats.xml_node import Edits, Node
 from prephrase_connectors.formats.xml_unit import ENGINE, Status
 
 
@@ -16,7 +16,9 @@ class Phrase(Dialect):
             return Status.CONFIRMED
         return Status.MACHINE if self.get(unit, "trans-origin") == "mt" else Status.UNMARKED
 
-    def mark_unit(self, unit: Node) -> Edits:
+    def mark_unit(self, unit: Node) -> Edits | None:
+        if not self.is_declared_for(unit):
+            return None
         attributes = {b"trans-origin": b"mt", b"created-by": ENGINE, b"modified-by": ENGINE}
         for score in ("score", "gross-score"):  # They would describe the replaced translation.
             if (self.get(unit, score) or "").strip("0."):

@@ -8,7 +8,8 @@ from prephrase_connectors.formats.dialects.memoq import MemoQ
 from prephrase_connectors.formats.dialects.others import Smartcat, Wordfast, WorldServer
 from prephrase_connectors.formats.dialects.phrase import Phrase
 from prephrase_connectors.formats.dialects.trados import Trados
-from prephrase_connectors.formats.xml_text import Edits, Node, XmlText
+from prephrase_connectors.formats.xml_node import Edits, Node
+from prephrase_connectors.formats.xml_text import XmlText
 from prephrase_connectors.formats.xml_unit import Slot, Status
 
 _DIALECTS: tuple[type[Dialect], ...] = (MemoQ, Phrase, Trados, Wordfast, WorldServer, Smartcat)

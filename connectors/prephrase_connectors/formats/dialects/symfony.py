@@ -2,7 +2,7 @@
 
 import re
 
-from prephrase_connectors.formats.xml_text import Node
+from prephrase_connectors.formats.xml_node import Node
 
 _KEY = re.compile(r"[a-z][\w-]*(?:\.[\w-]+)+")
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from prephrase_connectors.formats.dialects.base import Dialect
-from prephrase_connectors.formats.xml_text import Edits, Node, Place, with_attributes
+from prephrase_connectors.formats.inline import has_text
+from prephrase_connectors.formats.xml_node import Edits, Node, Place, with_attributes
 from prephrase_connectors.formats.xml_unit import ENGINE, Slot, Status
 
 _CONFIRMED = frozenset({"Translated", "ApprovedTranslation", "ApprovedSignOff"})
@@ -32,12 +33,13 @@ class Trados(Dialect):
         return {
             unit.attributes["id"].encode(): unit
             for unit, _ in self.text.elements("trans-unit")
-            if self.unit_status(unit) == Status.LOCKED
+            if is_lock(unit)
         }
 
     def unit_status(self, unit: Node) -> Status:
-        is_lock = unit.attributes.get("id", "").startswith("lockTU_")
-        return Status.LOCKED if is_lock else Status.UNMARKED
+        source = unit.child("source")
+        is_structure = source and not has_text(source) and not self._definitions(unit)
+        return Status.LOCKED if is_structure or is_lock(unit) else Status.UNMARKED
 
     def segment_statuses(self, unit: Node) -> dict[str, Status]:
         return {mid: _status(node.attributes) for mid, node in self._definitions(unit).items()}
@@ -88,6 +90,10 @@ class Trados(Dialect):
         # A split segment is `3 a` here and `3_x0020_a` in its mark, where a space is not allowed.
         by_id = {node.attributes.get("id", ""): node for node in nodes}
         return by_id | {mid.replace(" ", "_x0020_"): node for mid, node in by_id.items()}
+
+
+def is_lock(unit: Node) -> bool:
+    return unit.attributes.get("id", "").startswith("lockTU_")
 
 
 def _status(attributes: dict[str, str]) -> Status:
