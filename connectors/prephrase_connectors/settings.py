@@ -8,10 +8,22 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from prephrase.errors import UsageError
-from prephrase.options import Options
+from prephrase.options import DEFAULT_CACHE_MEGABYTES, Options
+from prephrase.services import Field, fields_of, variable_for
+from prephrase_connectors.keys import store_key, stored_key
 from prephrase_proto.home import home
 
+__all__ = ["Settings", "fields_of", "settings_path", "store_key"]
+
 T = TypeVar("T")
+
+_SWITCH = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
+
+
+def _switch(value: str) -> bool:
+    if value.lower() not in _SWITCH:
+        raise ValueError(value)
+    return _SWITCH[value.lower()]
 
 
 def settings_path() -> Path:
@@ -30,7 +42,7 @@ class Settings:
     def get(self, name: str, parse: Callable[[str], T], default: T) -> T:
         variable = f"PREPHRASE_{name.upper()}"
         places: dict[str, Any] = {
-            f"--{name}": getattr(self._flags, name, None),
+            f"--{name.replace('_', '-')}": getattr(self._flags, name, None),
             variable: os.environ.get(variable) or None,
             f"{name} in {self._path}": self._file.get(name),
         }
@@ -55,6 +67,28 @@ class Settings:
         }
         return {key: str(value) for key, value in (table | variables).items()}
 
+    def engine_options(self, engine: str) -> dict[str, str]:
+        """What is set of an engine's options and keys. The daemon says what is missing."""
+        fields = {field.name: field for field in fields_of(engine)}
+        if not fields:
+            return {}
+        name = engine.partition(":")[0]
+        table = self.table(name)
+        for written in self._file.get(name, {}):
+            place = f"[{name}] in {self._path}"
+            if written not in fields:
+                raise UsageError(f"{place} has no option {written!r}; use {', '.join(fields)}")
+            if fields[written].secret:
+                raise UsageError(
+                    f"{place} must not hold a {written}; "
+                    f"set {variable_for(name, written)}, or run: prephrase setup"
+                )
+        found = {key: table.get(key) or _elsewhere(name, field) for key, field in fields.items()}
+        return {key: value.strip() for key, value in found.items() if value and value.strip()}
+
+    def cache_megabytes(self) -> int:
+        return self.get("cache_megabytes", int, DEFAULT_CACHE_MEGABYTES)
+
     def options(self) -> Options:
         # The daemon runs in another folder, and may have been started from another shell.
         models = {
@@ -62,12 +96,22 @@ class Settings:
             for role, name in self.table("models").items()
         }
         surroundings = {"folder": str(Path.cwd()), "path": os.environ.get("PATH", os.defpath)}
+        engine = self.get("engine", str, Options.engine)
         return Options(
-            engine=self.get("engine", str, Options.engine),
+            engine=engine,
             method=self.get("method", str, Options.method),
             profile=self.get("profile", str, Options.profile),
             iterations=self.get("iterations", int, Options.iterations),
             budget=self.get("budget", float, None),
             models=models,
-            engine_options=surroundings,
+            engine_options=surroundings | self.engine_options(engine),
+            daily_cap=self.get("daily_cap", int, None),
+            cache=self.get("cache", _switch, Options.cache),
+            cache_megabytes=self.cache_megabytes(),
         )
+
+
+def _elsewhere(engine: str, field: Field) -> str | None:
+    """A value from the maker's own variables, or else from the keyring."""
+    value = next(filter(None, map(os.environ.get, field.variables)), None)
+    return value or (stored_key(engine, field.name) if field.secret else None)

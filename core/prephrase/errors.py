@@ -25,6 +25,10 @@ class SuspectSegmentError(EngineError):
     """One segment may have spoilt its batch, and trying the others again costs nothing."""
 
 
+class UnsentError(EngineError):
+    """The engine was not reached, or turned the request away, so it charged nothing."""
+
+
 class DaemonError(PrephraseError):
     """The daemon cannot be started or reached."""
 

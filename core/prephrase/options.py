@@ -9,6 +9,9 @@ from prephrase.errors import UsageError
 METHODS = ("auto", "targeted", "untargeted", "word-sub", "none")
 DEFAULT_ITERATIONS = 5
 MAX_ITERATIONS = 50
+PAID_BUDGET = 1.5
+PAID_DAILY_CAP = 500_000
+DEFAULT_CACHE_MEGABYTES = 500
 
 
 class Term(NamedTuple):
@@ -28,6 +31,9 @@ class Options:
     models: Mapping[str, str] = field(default_factory=dict)  # Role to hub id or folder.
     engine_options: Mapping[str, str] = field(default_factory=dict, repr=False)
     glossary: tuple[Term, ...] = field(default=(), repr=False)
+    daily_cap: int | None = None  # Characters a day to one engine; None for its default.
+    cache: bool = True  # If not, the job neither reads nor writes the cache.
+    cache_megabytes: int | None = None  # None leaves the cache's size limit as it is.
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -36,3 +42,7 @@ class Options:
             raise UsageError(f"iterations must be from 0 to {MAX_ITERATIONS}")
         if self.budget is not None and not self.budget >= 1:
             raise UsageError("the budget must be 1 or more; 1 is the cost of plain translation")
+        if self.daily_cap is not None and not 0 <= self.daily_cap < 2**63:
+            raise UsageError("the daily cap must be a number of characters, 0 or more")
+        if self.cache_megabytes is not None and not 1 <= self.cache_megabytes < 2**32:
+            raise UsageError("the cache's size limit must be 1 megabyte or more")

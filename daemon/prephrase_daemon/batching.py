@@ -1,10 +1,13 @@
 """Gathers many searches' calls into batches of similar length, and shares out the workers."""
 
 import asyncio
+import sys
 import time
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from enum import IntEnum
 from typing import Any, Generic, NamedTuple, TypeVar
+from weakref import WeakSet
 
 from prephrase.errors import InputError, PrephraseError, SuspectSegmentError
 
@@ -16,14 +19,23 @@ _LINGER_SECONDS = 0.002
 _SECONDS_WORTH_A_FULL_BATCH = 20.0
 
 
+class Priority(IntEnum):
+    """Each step up may use one more worker, so no call waits for a batch of a lower step."""
+
+    FILE = 0
+    INTERACTIVE = 1
+    FIRST_ANSWER = 2  # What an interactive request needs before it can answer at all.
+
+
 class _Call(NamedTuple):
     item: Any
     length: int
     since: float
     answer: asyncio.Future[Any]
+    owner: object
 
 
-def _answer_each(work: Callable[[list[Any]], Sequence[Any]], items: list[Any]) -> list[Any]:
+def answer_each(work: Callable[[list[Any]], Sequence[Any]], items: list[Any]) -> list[Any]:
     """An answer or an exception for each item. Halving finds the item that spoils a batch."""
     try:
         return [answer for _, answer in zip(items, work(items), strict=True)]
@@ -32,55 +44,68 @@ def _answer_each(work: Callable[[list[Any]], Sequence[Any]], items: list[Any]) -
         if len(items) == 1 or (isinstance(error, PrephraseError) and not blames_an_item):
             return [error] * len(items)
     middle = len(items) // 2
-    return _answer_each(work, items[:middle]) + _answer_each(work, items[middle:])
+    return answer_each(work, items[:middle]) + answer_each(work, items[middle:])
 
 
 class Batcher(Generic[Item, Answer]):
     """The queue in front of one batch function. `capacity` is a batch's total length."""
 
     def __init__(
-        self, pool: "Pool", work: Callable[[list[Item]], Sequence[Answer]], capacity: int
+        self,
+        pool: "Pool",
+        work: Callable[[list[Item]], Sequence[Answer | Exception]],
+        capacity: int,
+        most_items: int = sys.maxsize,
     ) -> None:
-        self.work, self._pool, self._capacity = work, pool, capacity
-        self.waiting: dict[bool, list[_Call]] = {True: [], False: []}  # By urgency.
-        pool.batchers.append(self)
+        self.work, self._pool, self._capacity, self._most_items = work, pool, capacity, most_items
+        self.waiting: list[list[_Call]] = [[] for _ in Priority]
+        pool.batchers.add(self)
 
-    async def __call__(self, item: Item, length: int, urgent: bool) -> Answer:
+    async def __call__(
+        self, item: Item, length: int, priority: Priority, owner: object = None
+    ) -> Answer:
         answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
-        self.waiting[urgent].append(_Call(item, length, time.monotonic(), answer))
+        self.waiting[priority].append(_Call(item, length, time.monotonic(), answer, owner))
         self._pool.wake()
         return await answer
 
-    def ripeness(self, urgent: bool) -> float:
-        """Full batches run most efficiently, but no call may wait for ever."""
-        calls = self.waiting[urgent]
-        age = (time.monotonic() - calls[0].since) / _SECONDS_WORTH_A_FULL_BATCH
-        return age if urgent else age + sum(call.length for call in calls) / self._capacity
+    def move(self, owner: object, priority: Priority) -> None:
+        """Give an owner's waiting calls another priority."""
+        if moved := [call for calls in self.waiting for call in calls if call.owner is owner]:
+            self.waiting = [[c for c in calls if c.owner is not owner] for calls in self.waiting]
+            self.waiting[priority] += moved
+            self._pool.wake()
 
-    def take(self, urgent: bool) -> list[_Call]:
-        """The oldest call, and those nearest to it in length."""
-        calls = [call for call in self.waiting[urgent] if not call.answer.cancelled()]
+    def ripeness(self, priority: Priority) -> float:
+        """Full batches run most efficiently, but no call may wait for ever."""
+        calls = self.waiting[priority]
+        age = (time.monotonic() - calls[0].since) / _SECONDS_WORTH_A_FULL_BATCH
+        return age if priority else age + sum(call.length for call in calls) / self._capacity
+
+    def take(self, priority: Priority) -> list[_Call]:
+        """The oldest call, and those nearest to it in length, or in line if items are limited."""
+        calls = [call for call in self.waiting[priority] if not call.answer.cancelled()]
+        order = list(range(min(len(calls), self._most_items)))
+        order.sort(key=lambda i: abs(calls[i].length - calls[0].length))
         chosen: set[int] = set()
         room = self._capacity
-        for index in sorted(
-            range(len(calls)), key=lambda i: abs(calls[i].length - calls[0].length)
-        ):
+        for index in order:
             if room <= 0:
                 break
             chosen.add(index)
             room -= calls[index].length
-        self.waiting[urgent] = [call for index, call in enumerate(calls) if index not in chosen]
+        self.waiting[priority] = [call for index, call in enumerate(calls) if index not in chosen]
         return [calls[index] for index in sorted(chosen)]
 
 
 class Pool:
-    """Runs `workers` batches at once. One more worker is kept for interactive calls alone."""
+    """Runs `workers` batches at once, and keeps a worker more for each higher priority."""
 
     def __init__(self, workers: int) -> None:
-        self.batchers: list[Batcher[Any, Any]] = []
+        self.batchers: WeakSet[Batcher[Any, Any]] = WeakSet()
         self._workers = workers
-        self._threads = ThreadPoolExecutor(workers + 1)
-        self._running = {True: 0, False: 0}
+        self._threads = ThreadPoolExecutor(workers + max(Priority))
+        self._running = 0
         self._timer: asyncio.TimerHandle | None = None
 
     def wake(self) -> None:
@@ -89,20 +114,20 @@ class Pool:
 
     def _dispatch(self) -> None:
         self._timer = None
-        for urgent in (True, False):
-            while sum(self._running.values()) < self._workers + urgent:
-                ready = [batcher for batcher in self.batchers if batcher.waiting[urgent]]
+        for priority in reversed(Priority):
+            while self._running < self._workers + priority:
+                ready = [batcher for batcher in self.batchers if batcher.waiting[priority]]
                 if not ready:
                     break
-                batcher = max(ready, key=lambda batcher: batcher.ripeness(urgent))
-                if calls := batcher.take(urgent):
-                    self._start(batcher, calls, urgent)
+                batcher = max(ready, key=lambda batcher: batcher.ripeness(priority))
+                if calls := batcher.take(priority):
+                    self._start(batcher, calls)
 
-    def _start(self, batcher: Batcher[Any, Any], calls: list[_Call], urgent: bool) -> None:
+    def _start(self, batcher: Batcher[Any, Any], calls: list[_Call]) -> None:
         items = list(dict.fromkeys(call.item for call in calls))
 
         def deliver(done: asyncio.Future[list[Any]]) -> None:
-            self._running[urgent] -= 1
+            self._running -= 1
             answers = dict(zip(items, done.result(), strict=True))
             for call in calls:
                 answer = answers[call.item]
@@ -114,7 +139,7 @@ class Pool:
                     call.answer.set_result(answer)
             self.wake()
 
-        self._running[urgent] += 1
+        self._running += 1
         loop = asyncio.get_running_loop()
-        running = loop.run_in_executor(self._threads, _answer_each, batcher.work, items)
+        running = loop.run_in_executor(self._threads, answer_each, batcher.work, items)
         running.add_done_callback(deliver)

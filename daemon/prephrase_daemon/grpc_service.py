@@ -17,6 +17,7 @@ from prephrase.roles import Bitext, CandidateSet, TokenPair
 from prephrase.segment import MAX_SEGMENT_CHARACTERS, Segment
 from prephrase_daemon.activity import Activity
 from prephrase_daemon.jobs import Job, describe_fault
+from prephrase_daemon.quotes import quote
 from prephrase_daemon.roles import ModelRoles, Workshop
 from prephrase_proto import convert
 from prephrase_proto.home import build_version
@@ -24,7 +25,7 @@ from prephrase_proto.v1 import prephrase_pb2 as pb
 
 Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
 
-_SHARE_OF_DEADLINE = 0.8  # The rest is for placing codes and sending the answer.
+_SHARE_OF_DEADLINE = 0.9  # The rest is for sending the answer.
 _MAX_CANDIDATES = 1_000
 
 
@@ -38,6 +39,7 @@ class GrpcService:
         self._workshop, self._activity = workshop, activity
         self._authorization = f"Bearer {token}".encode()
         self._version = build_version()
+        workshop.background.activity = activity
 
     @asynccontextmanager
     async def _call(self, context: Context) -> AsyncIterator[None]:
@@ -99,6 +101,14 @@ class GrpcService:
                     messages = [convert.outcome_message(*outcome) for outcome in outcomes]
                     await context.write(pb.TranslateStreamResponse(outcomes=messages))
 
+    async def Quote(self, request: pb.QuoteRequest, context: Context) -> pb.QuoteResponse:
+        async with self._call(context):
+            options = convert.options_from(request.options)
+            languages = convert.languages_from(request.languages)
+            segments = [convert.segment_from(segment) for segment in request.segments]
+            found = await asyncio.to_thread(quote, self._workshop, options, languages, segments)
+            return pb.QuoteResponse(**found._asdict())
+
     async def Score(self, request: pb.ScoreRequest, context: Context) -> pb.ScoreResponse:
         async with self._call(context):
             roles = ModelRoles(self._workshop, convert.options_from(request.options), urgent=False)
@@ -138,12 +148,16 @@ class GrpcService:
     async def Status(self, request: pb.StatusRequest, context: Context) -> pb.StatusResponse:
         async with self._call(context):
             models = self._workshop.models
+            sent_today = await asyncio.to_thread(self._workshop.ledger.sent_today)
+            background = self._workshop.background
             preparing = list(models.store.preparing.values())
             return pb.StatusResponse(
                 version=self._version,
                 pid=os.getpid(),
                 memory_bytes=psutil.Process().memory_info().rss,
-                active_calls=self._activity.calls - 1,
+                active_calls=self._activity.calls - 1 - background.holds_daemon,
+                background_segments=background.size,
+                sent_today=sent_today,
                 loaded_models=models.loaded,
                 preparing=[pb.Preparation(**step._asdict()) for step in preparing],
             )

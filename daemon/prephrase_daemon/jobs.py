@@ -1,92 +1,113 @@
 """A job: segments of one language pair, with one set of options. Every network edge runs these."""
 
 import asyncio
-import hashlib
-import logging
-import time
-import traceback
-from collections.abc import AsyncGenerator, AsyncIterable
+from collections.abc import AsyncGenerator, AsyncIterable, Iterable
+from functools import partial
 from typing import Self
 
-from prephrase.errors import EngineError, InputError, PrephraseError
+from prephrase.errors import EngineError, InputError, OutOfBudgetError, PrephraseError
 from prephrase.languages import LanguagePair
 from prephrase.options import Options
-from prephrase.pipeline import SegmentJob
 from prephrase.result import Failure, Result
-from prephrase.segment import Segment
-from prephrase.terms import Glossary
-from prephrase_daemon.roles import JobRoles, Workshop
-from prephrase_models.catalogue import PROFILES, model_for
-from prephrase_models.engines import EngineChoice, choose_engine
-from prephrase_models.store import revision_of
-from prephrase_proto.home import build_version
+from prephrase.segment import MAX_SEGMENT_CHARACTERS, Segment
+from prephrase_daemon.brief import Brief, numbered, renamed
+from prephrase_daemon.roles import JobRoles, Loaded
+from prephrase_daemon.runs import Run, SharedRun, describe_fault
+from prephrase_daemon.workshop import Line, Workshop
+from prephrase_models.engines import pairs_of
+
+__all__ = ["Job", "describe_fault", "supported_pairs"]
 
 _SEGMENTS_AT_ONCE = 256  # Enough to fill batches; the bound keeps memory flat.
 
-_log = logging.getLogger(__name__)
+
+async def supported_pairs(workshop: Workshop, options: Options) -> list[LanguagePair] | None:
+    """None if the engine cannot say. A service is asked for its list, which costs nothing."""
+    key = (pairs_of, options.engine, *options.engine_options.items())
+    return await asyncio.shield(workshop.load(key, partial(pairs_of, options)))
 
 
-def describe_fault(error: Exception) -> str:
-    """Log where an unexpected error arose. Its message is left out, as it may quote the text."""
-    name = type(error).__name__
-    _log.error("%s\n%s", name, "".join(traceback.format_tb(error.__traceback__)))
-    return f"internal error ({name}); see daemon.log"
-
-
-def _signature(options: Options, choice: EngineChoice) -> str:
-    models = [revision_of(model_for(role, options)) for role in PROFILES["lite"]]
-    details = repr((choice.identity, models, options.glossary)).encode()
-    fields = {
-        "prephrase": build_version(),
-        "engine": choice.label,
-        "method": options.method,
-        "profile": options.profile,
-        "iterations": options.iterations,
-        "budget": options.budget or "none",
-        "details": hashlib.sha256(details).hexdigest()[:12],
-    }
-    return "|".join(f"{name}:{value}" for name, value in fields.items())
+def _delivered(result: Result, names: dict[str, str], roles: JobRoles) -> Result:
+    return result._replace(
+        translation=renamed(result.translation, names),
+        baseline=renamed(result.baseline, names),
+        edited_source=renamed(result.edited_source, names),
+        spend=roles.take_spend(),
+    )
 
 
 class Job:
-    def __init__(self, roles: JobRoles, options: Options, signature: str) -> None:
-        self._roles, self._options, self.signature = roles, options, signature
-        self._glossary = Glossary(options.glossary)
+    def __init__(self, workshop: Workshop, brief: Brief, line: Line, urgent: bool) -> None:
+        self._workshop, self._brief, self._line, self._urgent = workshop, brief, line, urgent
+        self._account = brief.account(pooled=urgent)
+        self._loaded: Loaded = {}
+        self.signature = brief.signature
 
     @classmethod
     async def open(
         cls, workshop: Workshop, options: Options, languages: LanguagePair, *, urgent: bool
     ) -> Self:
         """Check the options and load the engine. `urgent` jobs go ahead of the others."""
-        choice = choose_engine(options, languages)
-        signature = _signature(options, choice)
-        engine = await asyncio.to_thread(workshop.models.engine, choice)
-        engine.check(languages)
-        roles = JobRoles(workshop, options, urgent, choice, engine, languages)
-        return cls(roles, options, signature)
+
+        def prepare() -> Brief:
+            brief = Brief(options, languages)
+            if options.cache and options.cache_megabytes:
+                workshop.cache.limit_to(options.cache_megabytes)
+            return brief
+
+        brief = await asyncio.to_thread(prepare)
+        return cls(workshop, brief, await workshop.line(brief), urgent)
+
+    def _roles(self) -> JobRoles:
+        return JobRoles(self._workshop, self._brief, self._line, self._account, self._loaded)
+
+    def _shared_run(self, segment: Segment) -> tuple[SharedRun, bool]:
+        """The search for a numbered segment, and whether it is new."""
+        searches, options = self._workshop.searches, self._brief.options
+        key = (self._line.order, options.cache, options.daily_cap, self._brief.result_key(segment))
+        known: SharedRun | None = searches.get(key)
+        if known and not known.task.done() and not known.task.cancelling():
+            return known, False
+        searches[key] = run = SharedRun(self._workshop, self._brief, self._roles(), segment)
+        run.task.add_done_callback(lambda _: searches.get(key) is run and searches.pop(key))
+        return run, True
 
     async def translate(self, segment: Segment, deadline: float | None = None) -> Result:
-        """Stop searching at `deadline` (on the monotonic clock), and give the best so far."""
-        work = SegmentJob(segment, self._roles, self._options, self._glossary)
-        await work.start()
-        patience = asyncio.timeout(None if deadline is None else deadline - time.monotonic())
-        try:
-            async with patience:
-                await work.improve()
-        except TimeoutError:
-            if not patience.expired():
-                raise
-        return (await work.result())._replace(signature=self.signature)
+        """Give the best so far at `deadline` (on the monotonic clock), and search on.
+
+        Only the wait for the engine's plain translation can outlast the deadline.
+        """
+        segment, names = numbered(segment)
+        if not self._urgent and deadline is None:
+            return await self._finish(segment, names, self._roles())
+        run, _ = self._shared_run(segment)
+        return _delivered(await run.answer(deadline), names, run.roles)
+
+    def prefetch(self, segments: Iterable[Segment]) -> None:
+        """Fill the cache in the background, in this order."""
+
+        def start(segment: Segment) -> asyncio.Task[Result] | None:
+            run, is_new = self._shared_run(numbered(segment)[0])
+            return run.task if is_new else None
+
+        if self._brief.options.cache:
+            fitting = (s for s in segments if len(s.text) <= MAX_SEGMENT_CHARACTERS)
+            self._workshop.background.queue(partial(start, segment) for segment in fitting)
+
+    async def _finish(self, segment: Segment, names: dict[str, str], roles: JobRoles) -> Result:
+        result = await Run(self._workshop, self._brief, roles, segment).finish()
+        return _delivered(result, names, roles)
 
     async def _outcome(self, segment: Segment) -> Result | Failure:
+        roles = self._roles()
         try:
-            return await self.translate(segment)
-        except (InputError, EngineError) as error:
-            return Failure(str(error))
+            return await self._finish(*numbered(segment), roles)
+        except (InputError, EngineError, OutOfBudgetError) as error:
+            return Failure(str(error), roles.take_spend())
         except PrephraseError:
             raise  # It would befall every other segment too.
         except Exception as error:
-            return Failure(describe_fault(error))
+            return Failure(describe_fault(error), roles.take_spend())
 
     async def translate_all(
         self, segments: AsyncIterable[Segment]

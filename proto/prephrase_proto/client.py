@@ -9,7 +9,7 @@ import grpc
 from prephrase.errors import DaemonError
 from prephrase.languages import LanguagePair
 from prephrase.options import Options
-from prephrase.result import Failure, Result
+from prephrase.result import Failure, Quote, Result
 from prephrase.roles import CandidateSet, ErrorSpan, TokenPair
 from prephrase.segment import Segment
 from prephrase_proto import convert
@@ -97,6 +97,19 @@ class Client:
                         yield outcome.index, convert.outcome_from(outcome)
         finally:
             call.cancel()
+
+    def quote(
+        self, segments: Sequence[Segment], languages: LanguagePair, options: Options = _DEFAULTS
+    ) -> Iterator[Quote]:
+        """Yield what the segments would cost, a part of them at a time. Nothing is translated."""
+        for start in range(0, len(segments), _ITEMS_A_CALL):
+            request = pb.QuoteRequest(
+                segments=map(convert.segment_message, segments[start : start + _ITEMS_A_CALL]),
+                languages=convert.languages_message(languages),
+                options=convert.options_message(options),
+            )
+            with _plain_errors():
+                yield convert.quote_from(self._stub.Quote(request, metadata=self._metadata))
 
     def score(
         self, sets: Sequence[CandidateSet], options: Options = _DEFAULTS

@@ -7,7 +7,7 @@ import grpc
 from prephrase import errors
 from prephrase.languages import LanguagePair
 from prephrase.options import Options, Term
-from prephrase.result import Failure, Result
+from prephrase.result import Failure, Quote, Result, Spend
 from prephrase.roles import ErrorSpan, Severity
 from prephrase.segment import Code, CodeKind, Segment, Span
 from prephrase_proto.v1 import prephrase_pb2 as pb
@@ -71,6 +71,9 @@ def options_message(options: Options) -> pb.Options:
         models=options.models,
         engine_options=options.engine_options,
         glossary=[pb.Term(source=term.source, targets=term.targets) for term in options.glossary],
+        daily_cap=options.daily_cap,
+        no_cache=not options.cache,
+        cache_megabytes=options.cache_megabytes,
     )
 
 
@@ -84,6 +87,9 @@ def options_from(message: pb.Options) -> Options:
         models=dict(message.models),
         engine_options=dict(message.engine_options),
         glossary=tuple(Term(term.source, tuple(term.targets)) for term in message.glossary),
+        daily_cap=message.daily_cap if message.HasField("daily_cap") else None,
+        cache=not message.no_cache,
+        cache_megabytes=message.cache_megabytes if message.HasField("cache_megabytes") else None,
     )
 
 
@@ -120,6 +126,8 @@ def result_message(result: Result) -> pb.Result:
         notes=result.notes,
         candidates=result.candidates,
         signature=result.signature,
+        spend=pb.Spend(**result.spend._asdict()),
+        cached=result.cached,
     )
 
 
@@ -137,14 +145,31 @@ def result_from(message: pb.Result) -> Result:
         tuple(message.notes),
         tuple(message.candidates),
         message.signature,
+        Spend(message.spend.characters, message.spend.dollars),
+        message.cached,
     )
 
 
 def outcome_message(index: int, outcome: Result | Failure) -> pb.Outcome:
     if isinstance(outcome, Failure):
-        return pb.Outcome(index=index, failure=outcome.message)
+        spend = pb.Spend(**outcome.spend._asdict())
+        return pb.Outcome(index=index, failure=outcome.message, failure_spend=spend)
     return pb.Outcome(index=index, result=result_message(outcome))
 
 
 def outcome_from(message: pb.Outcome) -> Result | Failure:
-    return result_from(message.result) if message.HasField("result") else Failure(message.failure)
+    if message.HasField("result"):
+        return result_from(message.result)
+    spend = message.failure_spend
+    return Failure(message.failure, Spend(spend.characters, spend.dollars))
+
+
+def quote_from(message: pb.QuoteResponse) -> Quote:
+    return Quote(
+        message.engine,
+        message.cached_segments,
+        message.plain,
+        message.most if message.HasField("most") else None,
+        message.price if message.HasField("price") else None,
+        message.left_today if message.HasField("left_today") else None,
+    )

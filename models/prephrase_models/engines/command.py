@@ -1,5 +1,6 @@
 """Any program as an engine: a line in, a line out, in UTF-8."""
 
+import hashlib
 import shlex
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from prephrase.errors import EngineError, SetupError, SuspectSegmentError, Usage
 from prephrase.languages import LanguagePair
 from prephrase.segment import Segment
 from prephrase.text import line_spans, splice
+from prephrase_models.engines.stamps import stamp
 
 _SECONDS_TO_START = 60
 _SECONDS_A_LINE = 2
@@ -80,8 +82,23 @@ class CommandEngine(LineEngine):
             raise SetupError(f"cannot find the program {program}")
         self._arguments, self._folder = [str(found), *arguments], folder
 
+    def fingerprint(self) -> str:
+        """Changes with the command, and with any file or folder that it names."""
+        names = {name for argument in self._arguments for name in _file_names(argument)}
+        paths = {Path(self._folder or "", name) for name in names}
+        scripts = [path for path in paths if path.suffix == ".py" and stamp(path)]
+        paths.update(module for script in scripts for module in script.parent.glob("*.py"))
+        stamps = [stamp(path) for path in sorted(paths)]
+        return hashlib.sha256(repr((self._arguments, self._folder, stamps)).encode()).hexdigest()
+
     def check(self, languages: LanguagePair) -> None:
         """Only the user knows which pairs the program has."""
 
     def translate_lines(self, lines: list[str], languages: LanguagePair) -> list[str]:
         return run_lines(self._arguments, lines, self._folder)
+
+
+def _file_names(argument: str) -> set[str]:
+    """The files that an argument may mean: as it is, after `--flag=`, or as a Python module."""
+    module = argument.partition(".")[0]
+    return {argument, argument.partition("=")[2], module, f"{module}.py"} - {"", ".py"}

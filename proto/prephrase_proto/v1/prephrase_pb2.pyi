@@ -191,12 +191,21 @@ class Options(google.protobuf.message.Message):
     MODELS_FIELD_NUMBER: builtins.int
     ENGINE_OPTIONS_FIELD_NUMBER: builtins.int
     GLOSSARY_FIELD_NUMBER: builtins.int
+    DAILY_CAP_FIELD_NUMBER: builtins.int
+    NO_CACHE_FIELD_NUMBER: builtins.int
+    CACHE_MEGABYTES_FIELD_NUMBER: builtins.int
     engine: builtins.str
     method: builtins.str
     profile: builtins.str
     iterations: builtins.int
     budget: builtins.float
     """Characters sent, as a multiple of plain translation's."""
+    daily_cap: builtins.int
+    """Characters a day to this engine, from all clients."""
+    no_cache: builtins.bool
+    """Neither read nor write the cache."""
+    cache_megabytes: builtins.int
+    """Sets the cache's size limit, for all clients."""
     @property
     def models(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
         """Role to hub id or folder."""
@@ -216,11 +225,18 @@ class Options(google.protobuf.message.Message):
         models: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         engine_options: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         glossary: collections.abc.Iterable[global___Term] | None = ...,
+        daily_cap: builtins.int | None = ...,
+        no_cache: builtins.bool = ...,
+        cache_megabytes: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_budget", b"_budget", "_iterations", b"_iterations", "budget", b"budget", "iterations", b"iterations"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_budget", b"_budget", "_iterations", b"_iterations", "budget", b"budget", "engine", b"engine", "engine_options", b"engine_options", "glossary", b"glossary", "iterations", b"iterations", "method", b"method", "models", b"models", "profile", b"profile"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_budget", b"_budget", "_cache_megabytes", b"_cache_megabytes", "_daily_cap", b"_daily_cap", "_iterations", b"_iterations", "budget", b"budget", "cache_megabytes", b"cache_megabytes", "daily_cap", b"daily_cap", "iterations", b"iterations"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_budget", b"_budget", "_cache_megabytes", b"_cache_megabytes", "_daily_cap", b"_daily_cap", "_iterations", b"_iterations", "budget", b"budget", "cache_megabytes", b"cache_megabytes", "daily_cap", b"daily_cap", "engine", b"engine", "engine_options", b"engine_options", "glossary", b"glossary", "iterations", b"iterations", "method", b"method", "models", b"models", "no_cache", b"no_cache", "profile", b"profile"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_budget", b"_budget"]) -> typing.Literal["budget"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_cache_megabytes", b"_cache_megabytes"]) -> typing.Literal["cache_megabytes"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_daily_cap", b"_daily_cap"]) -> typing.Literal["daily_cap"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_iterations", b"_iterations"]) -> typing.Literal["iterations"] | None: ...
 
@@ -269,6 +285,27 @@ class ErrorSpan(google.protobuf.message.Message):
 global___ErrorSpan = ErrorSpan
 
 @typing.final
+class Spend(google.protobuf.message.Message):
+    """What was sent to the engine for this answer. Whatever came from the cache is not in it."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CHARACTERS_FIELD_NUMBER: builtins.int
+    DOLLARS_FIELD_NUMBER: builtins.int
+    characters: builtins.int
+    dollars: builtins.float
+    """0 too when the price is unknown."""
+    def __init__(
+        self,
+        *,
+        characters: builtins.int = ...,
+        dollars: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["characters", b"characters", "dollars", b"dollars"]) -> None: ...
+
+global___Spend = Spend
+
+@typing.final
 class Result(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -284,6 +321,8 @@ class Result(google.protobuf.message.Message):
     NOTES_FIELD_NUMBER: builtins.int
     CANDIDATES_FIELD_NUMBER: builtins.int
     SIGNATURE_FIELD_NUMBER: builtins.int
+    SPEND_FIELD_NUMBER: builtins.int
+    CACHED_FIELD_NUMBER: builtins.int
     engine_calls: builtins.int
     """Versions of the segment that were translated."""
     estimate: builtins.float
@@ -291,6 +330,7 @@ class Result(google.protobuf.message.Message):
     baseline_estimate: builtins.float
     signature: builtins.str
     """Version, engine, models and settings."""
+    cached: builtins.bool
     @property
     def translation(self) -> global___Segment: ...
     @property
@@ -313,6 +353,8 @@ class Result(google.protobuf.message.Message):
     def candidates(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The other translations that were weighed."""
 
+    @property
+    def spend(self) -> global___Spend: ...
     def __init__(
         self,
         *,
@@ -328,9 +370,11 @@ class Result(google.protobuf.message.Message):
         notes: collections.abc.Iterable[builtins.str] | None = ...,
         candidates: collections.abc.Iterable[builtins.str] | None = ...,
         signature: builtins.str = ...,
+        spend: global___Spend | None = ...,
+        cached: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_baseline_estimate", b"_baseline_estimate", "_estimate", b"_estimate", "baseline", b"baseline", "baseline_estimate", b"baseline_estimate", "edited_source", b"edited_source", "estimate", b"estimate", "translation", b"translation"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_baseline_estimate", b"_baseline_estimate", "_estimate", b"_estimate", "baseline", b"baseline", "baseline_errors", b"baseline_errors", "baseline_estimate", b"baseline_estimate", "candidates", b"candidates", "edited_source", b"edited_source", "engine_calls", b"engine_calls", "errors", b"errors", "estimate", b"estimate", "missing_terms", b"missing_terms", "notes", b"notes", "signature", b"signature", "translation", b"translation"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_baseline_estimate", b"_baseline_estimate", "_estimate", b"_estimate", "baseline", b"baseline", "baseline_estimate", b"baseline_estimate", "edited_source", b"edited_source", "estimate", b"estimate", "spend", b"spend", "translation", b"translation"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_baseline_estimate", b"_baseline_estimate", "_estimate", b"_estimate", "baseline", b"baseline", "baseline_errors", b"baseline_errors", "baseline_estimate", b"baseline_estimate", "cached", b"cached", "candidates", b"candidates", "edited_source", b"edited_source", "engine_calls", b"engine_calls", "errors", b"errors", "estimate", b"estimate", "missing_terms", b"missing_terms", "notes", b"notes", "signature", b"signature", "spend", b"spend", "translation", b"translation"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_baseline_estimate", b"_baseline_estimate"]) -> typing.Literal["baseline_estimate"] | None: ...
     @typing.overload
@@ -420,21 +464,25 @@ class Outcome(google.protobuf.message.Message):
     INDEX_FIELD_NUMBER: builtins.int
     RESULT_FIELD_NUMBER: builtins.int
     FAILURE_FIELD_NUMBER: builtins.int
+    FAILURE_SPEND_FIELD_NUMBER: builtins.int
     index: builtins.int
     """Counts segments from 0, across the whole stream."""
     failure: builtins.str
     """Why this segment failed; the stream goes on."""
     @property
     def result(self) -> global___Result: ...
+    @property
+    def failure_spend(self) -> global___Spend: ...
     def __init__(
         self,
         *,
         index: builtins.int = ...,
         result: global___Result | None = ...,
         failure: builtins.str = ...,
+        failure_spend: global___Spend | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["failure", b"failure", "kind", b"kind", "result", b"result"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["failure", b"failure", "index", b"index", "kind", b"kind", "result", b"result"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["failure", b"failure", "failure_spend", b"failure_spend", "kind", b"kind", "result", b"result"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["failure", b"failure", "failure_spend", b"failure_spend", "index", b"index", "kind", b"kind", "result", b"result"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["result", "failure"] | None: ...
 
 global___Outcome = Outcome
@@ -454,6 +502,74 @@ class TranslateStreamResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["outcomes", b"outcomes"]) -> None: ...
 
 global___TranslateStreamResponse = TranslateStreamResponse
+
+@typing.final
+class QuoteRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SEGMENTS_FIELD_NUMBER: builtins.int
+    LANGUAGES_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    @property
+    def segments(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Segment]: ...
+    @property
+    def languages(self) -> global___Languages: ...
+    @property
+    def options(self) -> global___Options: ...
+    def __init__(
+        self,
+        *,
+        segments: collections.abc.Iterable[global___Segment] | None = ...,
+        languages: global___Languages | None = ...,
+        options: global___Options | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["languages", b"languages", "options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["languages", b"languages", "options", b"options", "segments", b"segments"]) -> None: ...
+
+global___QuoteRequest = QuoteRequest
+
+@typing.final
+class QuoteResponse(google.protobuf.message.Message):
+    """Amounts are in characters."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ENGINE_FIELD_NUMBER: builtins.int
+    CACHED_SEGMENTS_FIELD_NUMBER: builtins.int
+    PLAIN_FIELD_NUMBER: builtins.int
+    MOST_FIELD_NUMBER: builtins.int
+    PRICE_FIELD_NUMBER: builtins.int
+    LEFT_TODAY_FIELD_NUMBER: builtins.int
+    engine: builtins.str
+    cached_segments: builtins.int
+    plain: builtins.int
+    """For the plain translations that the cache lacks."""
+    most: builtins.int
+    """With all the rewrites that the budget allows, if there is one."""
+    price: builtins.float
+    """US dollars for a million characters, if known."""
+    left_today: builtins.int
+    """Under the daily cap, if there is one."""
+    def __init__(
+        self,
+        *,
+        engine: builtins.str = ...,
+        cached_segments: builtins.int = ...,
+        plain: builtins.int = ...,
+        most: builtins.int | None = ...,
+        price: builtins.float | None = ...,
+        left_today: builtins.int | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_left_today", b"_left_today", "_most", b"_most", "_price", b"_price", "left_today", b"left_today", "most", b"most", "price", b"price"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_left_today", b"_left_today", "_most", b"_most", "_price", b"_price", "cached_segments", b"cached_segments", "engine", b"engine", "left_today", b"left_today", "most", b"most", "plain", b"plain", "price", b"price"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_left_today", b"_left_today"]) -> typing.Literal["left_today"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_most", b"_most"]) -> typing.Literal["most"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_price", b"_price"]) -> typing.Literal["price"] | None: ...
+
+global___QuoteResponse = QuoteResponse
 
 @typing.final
 class CandidateSet(google.protobuf.message.Message):
@@ -673,20 +789,44 @@ global___Preparation = Preparation
 class StatusResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class SentTodayEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.int
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     VERSION_FIELD_NUMBER: builtins.int
     PID_FIELD_NUMBER: builtins.int
     MEMORY_BYTES_FIELD_NUMBER: builtins.int
     ACTIVE_CALLS_FIELD_NUMBER: builtins.int
     LOADED_MODELS_FIELD_NUMBER: builtins.int
     PREPARING_FIELD_NUMBER: builtins.int
+    BACKGROUND_SEGMENTS_FIELD_NUMBER: builtins.int
+    SENT_TODAY_FIELD_NUMBER: builtins.int
     version: builtins.str
     pid: builtins.int
     memory_bytes: builtins.int
     active_calls: builtins.int
+    background_segments: builtins.int
+    """Being refined or prefetched, or waiting for that."""
     @property
     def loaded_models(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
     def preparing(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Preparation]: ...
+    @property
+    def sent_today(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.int]:
+        """Characters, for each engine with a daily cap."""
+
     def __init__(
         self,
         *,
@@ -696,8 +836,10 @@ class StatusResponse(google.protobuf.message.Message):
         active_calls: builtins.int = ...,
         loaded_models: collections.abc.Iterable[builtins.str] | None = ...,
         preparing: collections.abc.Iterable[global___Preparation] | None = ...,
+        background_segments: builtins.int = ...,
+        sent_today: collections.abc.Mapping[builtins.str, builtins.int] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["active_calls", b"active_calls", "loaded_models", b"loaded_models", "memory_bytes", b"memory_bytes", "pid", b"pid", "preparing", b"preparing", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["active_calls", b"active_calls", "background_segments", b"background_segments", "loaded_models", b"loaded_models", "memory_bytes", b"memory_bytes", "pid", b"pid", "preparing", b"preparing", "sent_today", b"sent_today", "version", b"version"]) -> None: ...
 
 global___StatusResponse = StatusResponse
 

@@ -29,6 +29,11 @@ class PrephraseStub(object):
                 request_serializer=prephrase__proto_dot_v1_dot_prephrase__pb2.TranslateRequest.SerializeToString,
                 response_deserializer=prephrase__proto_dot_v1_dot_prephrase__pb2.PreEditResponse.FromString,
                 )
+        self.Quote = channel.unary_unary(
+                '/prephrase.v1.Prephrase/Quote',
+                request_serializer=prephrase__proto_dot_v1_dot_prephrase__pb2.QuoteRequest.SerializeToString,
+                response_deserializer=prephrase__proto_dot_v1_dot_prephrase__pb2.QuoteResponse.FromString,
+                )
         self.Score = channel.unary_unary(
                 '/prephrase.v1.Prephrase/Score',
                 request_serializer=prephrase__proto_dot_v1_dot_prephrase__pb2.ScoreRequest.SerializeToString,
@@ -56,7 +61,8 @@ class PrephraseServicer(object):
 
     def Translate(self, request, context):
         """Translates one segment, ahead of any stream. Shortly before the call's deadline it answers
-        with the best translation so far, which is at worst the engine's plain one.
+        with the best translation so far, which is at worst the engine's plain one. The search then
+        goes on, into the cache.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -71,6 +77,13 @@ class PrephraseServicer(object):
 
     def PreEdit(self, request, context):
         """Runs the same search as Translate, and returns the source wording that won.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Quote(self, request, context):
+        """Says what translating these segments would cost, and sends the engine nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -118,6 +131,11 @@ def add_PrephraseServicer_to_server(servicer, server):
                     servicer.PreEdit,
                     request_deserializer=prephrase__proto_dot_v1_dot_prephrase__pb2.TranslateRequest.FromString,
                     response_serializer=prephrase__proto_dot_v1_dot_prephrase__pb2.PreEditResponse.SerializeToString,
+            ),
+            'Quote': grpc.unary_unary_rpc_method_handler(
+                    servicer.Quote,
+                    request_deserializer=prephrase__proto_dot_v1_dot_prephrase__pb2.QuoteRequest.FromString,
+                    response_serializer=prephrase__proto_dot_v1_dot_prephrase__pb2.QuoteResponse.SerializeToString,
             ),
             'Score': grpc.unary_unary_rpc_method_handler(
                     servicer.Score,
@@ -197,6 +215,23 @@ class Prephrase(object):
         return grpc.experimental.unary_unary(request, target, '/prephrase.v1.Prephrase/PreEdit',
             prephrase__proto_dot_v1_dot_prephrase__pb2.TranslateRequest.SerializeToString,
             prephrase__proto_dot_v1_dot_prephrase__pb2.PreEditResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def Quote(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/prephrase.v1.Prephrase/Quote',
+            prephrase__proto_dot_v1_dot_prephrase__pb2.QuoteRequest.SerializeToString,
+            prephrase__proto_dot_v1_dot_prephrase__pb2.QuoteResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -1,0 +1,115 @@
+"""The only way to an engine: from the cache if possible, else within the limits, and only once."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from prephrase.errors import InputError, SetupError, SuspectSegmentError, UnsentError
+from prephrase.guards.translation import runs_away
+from prephrase.languages import LanguagePair
+from prephrase.roles import Engine
+from prephrase.segment import Segment
+from prephrase_daemon.batching import answer_each
+from prephrase_daemon.cache import Cache, Entry, Kind
+from prephrase_daemon.ledger import Charge, Ledger
+from prephrase_models.engines import EngineChoice
+from prephrase_proto import convert
+from prephrase_proto.v1 import prephrase_pb2 as pb
+
+_COST_NOTHING = (UnsentError, SuspectSegmentError, SetupError, InputError)
+
+
+@dataclass(eq=False)
+class Meter:
+    """The characters sent for one segment."""
+
+    characters: int = 0
+
+
+class Order(NamedTuple):
+    source: Segment
+    charge: Charge
+    cached: bool  # Whether the cache may be used.
+    meter: Meter
+
+
+def is_usable(source: Segment, reply: Segment) -> bool:
+    return bool(reply.text.strip()) and not runs_away(source.text, reply.text)
+
+
+class Supply:
+    """`fill` runs on worker threads, so a reply is stored even if its caller has gone."""
+
+    def __init__(
+        self,
+        choice: EngineChoice,
+        engine: Engine,
+        languages: LanguagePair,
+        cache: Cache,
+        ledger: Ledger,
+    ) -> None:
+        self._choice, self._cache, self._ledger = choice, cache, ledger
+        self._translate = partial(engine.translate, languages=languages)
+        self._in_flight: set[bytes] = set()
+        self._landed = threading.Condition()
+
+    def fill(self, orders: list[Order]) -> list[Segment | Exception]:
+        keys = {order.charge.key for order in orders if self._choice.paid}
+        with self._landed:
+            # What another thread is buying now will soon be in the cache.
+            self._landed.wait_for(lambda: keys.isdisjoint(self._in_flight))
+            self._in_flight |= keys
+        try:
+            answers = self._fill(orders)
+        finally:
+            with self._landed:
+                self._in_flight -= keys
+                self._landed.notify_all()
+        return [answers[order] for order in orders]
+
+    def _fill(self, orders: list[Order]) -> dict[Order, Segment | Exception]:
+        answers: dict[Order, Segment | Exception] = {}
+        if readers := [order for order in orders if order.cached]:
+            values = self._cache.read([order.charge.key for order in readers])
+            for order, value in zip(readers, values, strict=True):
+                if value:
+                    answers[order] = convert.segment_from(pb.Segment.FromString(value))
+
+        missing = [order for order in orders if order not in answers]
+        wanted: dict[bytes, list[Order]] = {}  # The first order for each reply pays.
+        refusals = self._ledger.reserve([order.charge for order in missing])
+        for order, refusal in zip(missing, refusals, strict=True):
+            if refusal:
+                answers[order] = refusal
+            else:
+                wanted.setdefault(order.charge.key, []).append(order)
+
+        groups = list(wanted.values())
+        for request in self._choice.requests([payer.source for payer, *_ in groups]):
+            part = groups[request]
+            for group, reply in zip(part, self._buy(part), strict=True):
+                answers |= dict.fromkeys(group, reply)
+
+        payers = {payer for payer, *_ in groups}
+        unsent = {payer for payer in payers if isinstance(answers[payer], _COST_NOTHING)}
+        for payer in payers - unsent:
+            payer.meter.characters += payer.charge.characters
+        self._ledger.settle(
+            [payer.charge for payer in unsent],
+            [(o.charge, o in payers) for o in orders if isinstance(answers[o], Segment)],
+        )
+        return answers
+
+    def _buy(self, groups: Sequence[list[Order]]) -> list[Segment | Exception]:
+        replies = answer_each(self._translate, [payer.source for payer, *_ in groups])
+        self._cache.write(
+            [
+                Entry(key, Kind.REPLY, convert.segment_message(reply).SerializeToString())
+                for group, reply in zip(groups, replies, strict=True)
+                for key in {order.charge.key for order in group if order.cached}
+                if isinstance(reply, Segment) and is_usable(group[0].source, reply)
+            ]
+        )
+        return replies
