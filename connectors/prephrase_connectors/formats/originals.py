@@ -71,8 +71,8 @@ def read_note(text: str) -> Record:
 def check_complete(records: Sequence[Record]) -> None:
     if not records:
         raise InputError(
-            "holds no original sources: it was not pre-edited, or a tool dropped the notes; "
-            "if so, name the client's file with --original"
+            "holds no original sources: either none was edited, or a tool dropped the notes "
+            "(then name the client's file with --original)"
         )
     lost = max(record.total for record in records) - len({record.number for record in records})
     if lost:

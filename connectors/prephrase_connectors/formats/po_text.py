@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Mapping
-from functools import cached_property
 
 from translate.storage import poparser, pypo
 
@@ -26,9 +25,9 @@ class Message:
     """An entry, and where its lines are."""
 
     def __init__(self, unit: pypo.pounit, lines: list[str], span: range) -> None:
-        self.unit = unit
         self.span = span
         self._lines = lines
+        self.blocks = self._find_blocks()
         self.context = _unquoted(unit.msgctxt) if unit.msgctxt else None
         self.sources = {"msgid": _unquoted(unit.msgid)}
         if unit.msgid_plural:
@@ -37,17 +36,21 @@ class Message:
         self.targets = {index: _unquoted(quoted) for index, quoted in forms.items()}
         self.flags = [flag.strip() for line in unit.typecomments for flag in line[2:].split(",")]
 
-    @cached_property
-    def blocks(self) -> dict[str, list[int]]:
+    def _find_blocks(self) -> dict[str, list[int]]:
         """The lines of each keyword, such as `msgid` or `msgstr[1]`."""
         blocks: dict[str, list[int]] = {}
         block: list[int] = []
         for index in self.span:
             line = self._lines[index]
             if keyword := _KEYWORD.match(line):
+                if keyword[1] in blocks:  # The toolkit drops a last entry that is cut short.
+                    raise _incomplete(index)
                 block = blocks[keyword[1]] = [index]
-            elif line.lstrip().startswith('"'):
-                block.append(index)
+            elif block and line.lstrip().startswith('"'):
+                block.extend(range(block[-1] + 1, index + 1))
+        forms = [keyword for keyword in blocks if keyword.startswith("msgstr")]
+        if "msgid" not in blocks or not forms or ("msgid_plural" in blocks) == ("msgstr" in forms):
+            raise _incomplete(self.span.start)
         return blocks
 
     def line(self) -> int:
@@ -87,17 +90,12 @@ class PoText:
         except (ValueError, IndexError, AttributeError):  # Its own message would quote the text.
             raise InputError(f"line {state.lineno}: malformed PO") from None
         starts = [(unit.line_number or 1) - 1 for unit in store.units]
-        messages = []
-        for unit, start, end in zip(store.units, starts, [*starts[1:], len(tidy)], strict=False):
-            if unit.isobsolete() or not (unit.msgid or unit.msgctxt):
-                continue
-            message = Message(unit, self.lines, range(start, end))
-            forms = [keyword for keyword in message.blocks if keyword.startswith("msgstr")]
-            is_plural = "msgid_plural" in message.sources
-            if not unit.msgid or not forms or is_plural == ("msgstr" in forms):
-                raise InputError(f"line {start + 1}: malformed PO: an entry is incomplete")
-            messages.append(message)
-        return messages
+        spans = map(range, starts, [*starts[1:], len(tidy)])
+        return [
+            Message(unit, self.lines, span)
+            for unit, span in zip(store.units, spans, strict=False)
+            if not unit.isobsolete() and (unit.msgid or unit.msgctxt)
+        ]
 
     def replaced(self, indexes: list[int], text: str) -> LineEdits:
         """The edits that put lines, given with `\\n` between them, in the place of others."""
@@ -137,6 +135,10 @@ class PoText:
 def block(keyword: str, text: str) -> str:
     """A keyword and its string, wrapped as gettext does."""
     return f"{keyword} " + ("\n".join(pypo.quoteforpo(_UNWRITABLE.sub("", text))) or '""')
+
+
+def _incomplete(index: int) -> InputError:
+    return InputError(f"line {index + 1}: malformed PO: an entry is incomplete")
 
 
 def _is_header(message: Message) -> bool:

@@ -218,6 +218,8 @@ class Xliff1Unit:
             return edits
         if b"lockTU_" in self._segmented.inner():
             return {}  # Trados renames these references on saving; an original's would dangle.
+        if not (self._source.content and self._segmented.content):
+            return edits
         if not self._marks:
             return edits | {self._segmented.inner_place(): edits[self._source.inner_place()]}
         start, end, _ = self._segmented.inner_place()

@@ -150,10 +150,12 @@ def _unsegmented(unit: Node, segmented: Node) -> Edits:
 
 def _own_note(unit: Node) -> Node | None:
     """Prephrase's note, or the `notes` element if that holds nothing else."""
-    notes = unit.child("notes")
-    candidates = (notes or unit).children("note")
-    note = next((note for note in candidates if originals.is_note(note.text())), None)
-    return notes if note and notes and len(candidates) == 1 else note
+    for parent in (unit, *unit.children("notes")):
+        notes = parent.children("note")
+        for note in notes:
+            if originals.is_note(note.text()):
+                return parent if parent is not unit and len(notes) == 1 else note
+    return None
 
 
 def _removed(node: Node) -> Edits:

@@ -6,6 +6,7 @@ positions, which lxml does not.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NoReturn
 from xml.parsers import expat
 
@@ -85,13 +86,18 @@ class XmlText:
             if name is None:
                 found.append((node, ()))
 
+        @lru_cache(maxsize=1)
+        def ancestors_of(_parent: Node | None) -> tuple[Node, ...]:
+            """Nothing for an element within another of its name, of which it is mere content."""
+            return () if any(node.name == name for node in stack) else tuple(stack)
+
         def end(_: str) -> None:
             node = stack.pop()
             first = starts.pop()
             node.close = parser.CurrentByteIndex
             node.content = pending[first:]
-            if node.name == name and stack:
-                found.append((node, tuple(stack)))
+            if node.name == name and (ancestors := ancestors_of(stack[-1] if stack else None)):
+                found.append((node, ancestors))
                 del pending[starts[-1] :]
             else:
                 pending[first:] = (node,)
