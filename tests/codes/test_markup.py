@@ -77,6 +77,8 @@ def test_prose_is_left_alone(prose):
             "{g, select, f {{n, plural, other {Her # cats}}} other {No. #}}",
             ["Her 25 cats", "No. #"],
         ),
+        ("Cannot open %s: <b>%s</b>", ["Cannot open X1: X2"]),
+        ("Cannot open %s: %s\n", ["Cannot open X1:"]),
         ("E&xit now", ["Exit now"]),
         ("<b>%s</b>: 12", []),
         ("", []),

@@ -123,6 +123,8 @@ def test_sorting_and_filtering(show):
     page.fill("#search", "")
     page.click("[data-show=length]")
     assert listed(page) == ["long"]
+    page.click("[data-show=none]")
+    assert listed(page) == ["clean", "edited"]
     page.select_option("#show", "first")
     page.select_option("#file", "1")
     assert listed(page) == ["term"]

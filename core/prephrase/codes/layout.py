@@ -121,7 +121,7 @@ def _without_edges(text: str, run: Span, marks: list[Mark]) -> tuple[Span, list[
         position = marks[first].end
         first += 1
     last, position = len(marks), run.end
-    while last > first and _is_edge(marks[last - 1], text[marks[last - 1].end : position]):
+    while last > first and _is_tail(marks[last - 1], text, position):
         last -= 1
         position = marks[last].start
 
@@ -131,6 +131,13 @@ def _without_edges(text: str, run: Span, marks: list[Mark]) -> tuple[Span, list[
     start = marks[first - 1].end if first else run.start
     end = marks[last].start if last < len(marks) else run.end
     return trimmed(text, Span(start, end)), marks[first:last]
+
+
+def _is_tail(mark: Mark, text: str, end: int) -> bool:
+    """The value in "Cannot open it: %s" is no part of the sentence, and would be moved into it."""
+    outside = text[mark.end : end]
+    is_value = mark.role == Role.PLACEHOLDER and text.endswith(": ", 0, mark.start)
+    return _is_edge(mark, outside) or (is_value and not outside.strip())
 
 
 def _is_edge(mark: Mark, outside: str) -> bool:

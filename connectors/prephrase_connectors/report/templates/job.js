@@ -83,6 +83,7 @@ function searchText(entry) {
 
 function isShown(entry, show) {
   if (show === "edited") return Boolean(entry.plain);
+  if (show === "none") return entry.flags.length === 0;
   if (show === "first") return entry.flags.some((key) => flags.get(key).tone === "first");
   return show === "all" || entry.flags.includes(show);
 }
