@@ -13,7 +13,8 @@ from babel import Locale, localedata
 from prephrase.errors import InputError
 from prephrase.languages import LanguagePair
 from prephrase.options import Term
-from prephrase_connectors.formats.language_match import closest, tag_of
+from prephrase_connectors.formats.document import tag_of
+from prephrase_connectors.formats.language_match import closest
 from prephrase_connectors.formats.storage import BOM, decode, marked_codec, naming, read_bytes
 from prephrase_connectors.formats.xml_node import XML_LANG, Node
 from prephrase_connectors.formats.xml_text import XmlText

@@ -39,7 +39,6 @@ BAD = [
     (".xlf", "<html/>", "neither XLIFF nor TMX"),
     (".xlf", xliff("<trans-unit/>"), "line 4: a trans-unit has no source"),
     (".xlf", xliff2("<unit><segment/></unit>"), "line 4: a segment has no source"),
-    (".xlf", xliff(unit("Secret")).replace('"de"', '"?"'), "not a language code"),
     (".xlf", xliff(unit("<g>" * 5000 + "</g>" * 5000)), "line 4: elements nest over 200 deep"),
     (".xlf", with_doctype(f"[{LAUGHS}]", "&e10;"), "amplification"),
     (".xlf", with_doctype('[<!ENTITY e "<g>a</g>">]', "&e;"), "holds markup"),

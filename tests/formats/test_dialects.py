@@ -185,6 +185,7 @@ def test_the_languages_of_the_file_win_over_the_flags():
     [
         (xliff(unit("A"), languages='source-language="en"'), '<target xml:lang="fr"'),
         (xliff(unit("A")).replace('"de"', '"en"'), 'target-language="fr"'),
+        (xliff(unit("A")).replace('"de"', '"TARGET LANGUAGE"'), 'target-language="fr"'),
         (second().replace(' trgLang="de"', ""), 'trgLang="fr"'),
         (tmx({"en": "A"}), '<tuv xml:lang="fr"'),
         (tmx({"en": "A"}, {"EN-GB": "B", "FR-FR": "b", "de": "c"}), '"FR-FR" creationid'),

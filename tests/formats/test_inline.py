@@ -94,6 +94,10 @@ def test_wrong_codes_never_reach_the_file(engine):
         filled(xliff(unit('<g id="1">a</g>')), engine=engine)
 
 
+def test_a_comment_in_an_empty_target_stays():
+    assert "><!-- here -->A</target>" in filled(xliff(unit("a", "<target><!-- here --></target>")))
+
+
 def test_a_namespace_declared_on_the_source_reaches_the_target():
     content = xliff(unit("<h:b>a</h:b>")).replace("<source>", '<source xmlns:h="urn:h">')
     assert tree(filled(content)).findtext(".//{*}target/{urn:h}b") == "A"

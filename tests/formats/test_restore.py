@@ -1,6 +1,5 @@
 """Originals come back after another tool has translated and saved the file, or not at all."""
 
-import argparse
 import re
 import shutil
 import subprocess
@@ -9,12 +8,12 @@ from xml.etree import ElementTree
 import pytest
 from formats.building import SDL, fill, marks, opened, po, saved, segmented, tree, unit, xliff
 from formats.samples import OWN
+from running import prephrase
 from translate.storage import pypo
 from translate.storage import xliff as toolkit_xliff
 
-from prephrase.errors import InputError, UsageError
+from prephrase.errors import InputError
 from prephrase.segment import Segment
-from prephrase_connectors.commands import restore as command
 from prephrase_connectors.formats import restore
 
 SOURCE = 'Don&apos;t  <g id="1">give up</g> on the old machine.'
@@ -143,13 +142,10 @@ def test_edits_never_make_two_entries_of_a_catalogue_equal():
     assert [unit.source.text for unit in opened(edited, ".po").units] == ["A", "D", "C"]
 
 
-def test_the_command_writes_beside_its_input_and_never_over_it(capsys):
-    parser = argparse.ArgumentParser()
-    command.register(parser.add_subparsers())
+def test_the_command_writes_beside_its_input_and_never_over_it():
     path = saved(preedited(ORIGINAL))
-    arguments = parser.parse_args(["restore", str(path)])
-    assert arguments.run(arguments) == 0
+    result = prephrase("restore", path)
+    assert (result.returncode, result.stderr[:16]) == (0, "Restored 2 units")
     assert path.with_suffix(".restored.xlf").read_bytes() == ORIGINAL.encode()
-    assert "Restored 2 units" in capsys.readouterr().err
-    with pytest.raises(UsageError, match="never overwritten"):
-        arguments.run(parser.parse_args(["restore", str(path), "-o", str(path)]))
+    result = prephrase("restore", path, "-o", path)
+    assert result.returncode == 2 and "never overwritten" in result.stderr

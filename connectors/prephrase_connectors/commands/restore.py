@@ -5,9 +5,10 @@ import sys
 from pathlib import Path
 
 from prephrase.errors import UsageError
+from prephrase_connectors.arguments import Commands
 
 
-def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+def register(commands: Commands) -> None:
     summary = "put the original sources back into a pre-edited file"
     parser = commands.add_parser("restore", help=summary, description=summary)
     parser.add_argument("path", type=Path, metavar="PATH", help="the file, once it is translated")
@@ -28,17 +29,18 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from prephrase_connectors.files import write_atomically
+    from prephrase_connectors.files import write_atomically, write_sparing_edits
     from prephrase_connectors.formats import restore
 
     path: Path = arguments.path
     data, count = restore(path, arguments.original)
     name = f"{path.stem}.restored{path.suffix}"
-    output: Path = arguments.output or path.with_name(name)
+    output: Path = arguments.output or path.parent
     if output.is_dir():
-        output /= name
-    if output.exists() and any(map(output.samefile, filter(None, (path, arguments.original)))):
+        output = write_sparing_edits(output / name, data)
+    elif output.exists() and any(map(output.samefile, filter(None, (path, arguments.original)))):
         raise UsageError(f"{output} is an input, and is never overwritten; choose another with -o")
-    write_atomically(output, data)
+    else:
+        write_atomically(output, data)
     print(f"Restored {count} {'unit' if count == 1 else 'units'}: {output}", file=sys.stderr)
     return 0

@@ -77,7 +77,8 @@ def restore(path: Path, original: Path | None = None) -> tuple[bytes, int]:
 
 def _load(path: Path) -> tuple[str, bytes]:
     suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
+    # Most .xml files in a folder are something else, so only one that is named is tried.
+    if suffix not in SUFFIXES and suffix != ".xml":
         raise UsageError(f"unknown file type; use one of {' '.join(sorted(SUFFIXES))}")
     return suffix, read_bytes(path)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
+from prephrase.errors import UsageError
 from prephrase.languages import LanguagePair, language_of, standard_tag
 from prephrase.segment import Segment
 
@@ -51,7 +52,17 @@ class Document(Protocol):
 @lru_cache(maxsize=64)
 def languages_of(source: str | None, target: str | None, reading: Reading) -> LanguagePair:
     """Take the languages that a file states, else those of the flags."""
-    source = language_of(source, reading.source_language, "source")
-    if target and standard_tag(target) == source:
+    source = language_of(tag_of(source), reading.source_language, "source")
+    target = tag_of(target)
+    if target == source:
         target = None  # Templates, such as Xcode's, repeat the source language here.
     return LanguagePair(source, language_of(target, reading.target_language, "target"))
+
+
+def tag_of(code: str | None) -> str | None:
+    """The standard form of a file's language code. None for a filler such as `LANGUAGE`."""
+    try:
+        tag = standard_tag(code) if code else None
+    except UsageError:
+        return None
+    return None if tag == "und" or (tag or "").startswith("x-") else tag

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import langcodes
 
-from prephrase.errors import UsageError
-from prephrase.languages import primary_language, standard_tag
+from prephrase.languages import primary_language
+from prephrase_connectors.formats.document import tag_of
 
 _REGIONAL_DISTANCE = (
     10  # CLDR puts en-US 5 from en-GB, and simplified Chinese far from traditional.
@@ -28,10 +28,3 @@ def closest(wanted: str, offered: tuple[str, ...], other_regions: bool = True) -
         if is_within or (other_regions and distance <= _REGIONAL_DISTANCE):
             ranked.append((tag != wanted, distance, code))
     return min(ranked)[2] if ranked else None
-
-
-def tag_of(code: str) -> str | None:
-    try:
-        return standard_tag(code)
-    except UsageError:
-        return None

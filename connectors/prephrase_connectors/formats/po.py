@@ -8,10 +8,10 @@ from functools import cached_property
 from translate.lang import data as language_data
 
 from prephrase.errors import InputError
-from prephrase.languages import LanguagePair, standard_tag
+from prephrase.languages import LanguagePair
 from prephrase.segment import Segment
 from prephrase_connectors.formats import po_originals
-from prephrase_connectors.formats.document import Pair, Reading, Unit, languages_of
+from prephrase_connectors.formats.document import Pair, Reading, Unit, languages_of, tag_of
 from prephrase_connectors.formats.po_text import UTF8_TYPE, LineEdits, Message, PoText, block
 from prephrase_connectors.formats.xml_unit import positive_number
 
@@ -143,7 +143,7 @@ class PoDocument:
         if "charset=" not in content_type or content_type.endswith("CHARSET"):
             fields["Content-Type"] = UTF8_TYPE
         stated = _tag(self._text.fields.get("language"))
-        if not stated or standard_tag(stated) != self._languages.target:
+        if tag_of(stated) != self._languages.target:
             fields["Language"] = self._languages.target.replace("-", "_")
         has_plurals = any("msgid_plural" in message.sources for message in self._text.messages)
         rule = self._text.fields.get("plural-forms", "")
@@ -159,7 +159,7 @@ def _segment(message: Message, keyword: str) -> Segment:
 
 def _tag(locale: str | None) -> str | None:
     """Read a locale name such as `sr_RS.UTF-8@latin`."""
-    if not locale or locale in ("LANGUAGE", "LL"):
+    if not locale or locale == "LL":
         return None
     name, _, modifier = locale.partition("@")
     language, *region = name.partition(".")[0].split("_")

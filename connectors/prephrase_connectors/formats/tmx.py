@@ -2,19 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from prephrase.errors import UsageError
 from prephrase.languages import LanguagePair, language_of, standard_tag
-from prephrase_connectors.formats.document import Reading
+from prephrase_connectors.formats.document import Reading, tag_of
 from prephrase_connectors.formats.inline import Content, has_text
-from prephrase_connectors.formats.language_match import closest, tag_of
+from prephrase_connectors.formats.language_match import closest
 from prephrase_connectors.formats.xml_node import XML_LANG, Edits, Node, quoted
 from prephrase_connectors.formats.xml_text import XmlText
 from prephrase_connectors.formats.xml_unit import Entry, Slot, Status, after, before
 
 _MACHINE = "MT!"  # The author that translation memories take for MT, and give a penalty.
-_ANY_LANGUAGE = "*all*"
 
 
 def read_units(text: XmlText, reading: Reading) -> Iterator["TmxUnit"]:
@@ -41,9 +40,9 @@ class _Memory:
         flag = self._reading.source_language
         if flag and closest(standard_tag(flag), (stated,)):
             flag = None
-        if stated.lower() == _ANY_LANGUAGE or (flag and self._holds(flag)):
+        if flag and self._holds(flag):
             stated = ""
-        return language_of(stated, flag, "source")
+        return language_of(tag_of(stated), flag, "source")  # `*all*` is no tag.
 
     def _holds(self, language: str) -> bool:
         return closest(standard_tag(language), tuple(self._codes)) is not None
@@ -80,26 +79,25 @@ class TmxUnit:
         self._memory = memory
         self._variants = [variant for variant in node.children("tuv") if variant.child("seg")]
 
-    @cached_property
     def _sides(self) -> tuple[Node | None, Node | None]:
-        by_code = {_language(variant): variant for variant in reversed(self._variants)}
-        languages = self._memory.languages
-        others = tuple(code for code in by_code if tag_of(code) != languages.source)
-        code = closest(languages.target, others, other_regions=False)
-        target = None if code is None else by_code.pop(code)
-        code = closest(languages.source, tuple(by_code))
-        return None if code is None else by_code[code], target
+        codes = tuple([_language(variant) for variant in self._variants])
+        source, target = _choose(codes, self._memory.languages)
+        variants = self._variants
+        return None if source is None else variants[source], None if target is None else variants[
+            target
+        ]
 
-    @cached_property
+    @property
     def entries(self) -> list[Entry]:
-        source, target = self._sides
+        """Found on demand, because restoring sources needs no languages."""
+        source, target = self._sides()
         segment = source and source.child("seg")
         if not segment:
             return []
-        authors = self.node.attributes | (target.attributes if target else {})
+        authors = self.node.attributes | target.attributes if target else {}
         is_machine = authors.get("changeid", authors.get("creationid")) == _MACHINE
         status = Status.MACHINE if is_machine else Status.UNMARKED
-        name = self.node.attributes.get("tuid", str(self._number))
+        name = self.node.attributes.get("tuid") or str(self._number)
         return [Entry(name, segment, target and target.child("seg"), status)]
 
     def languages(self) -> LanguagePair:
@@ -107,13 +105,13 @@ class TmxUnit:
 
     def slots(self, chosen: Sequence[tuple[Entry, Content]]) -> list[Slot]:
         ((entry, content),) = chosen
-        source, target = self._sides
+        source, target = self._sides()
         assert source is not None
         author = _MACHINE.encode()
         if target and entry.target:
             marked = (target.changed({b"changeid": author}),)
             old = entry.target
-            return [Slot(old.place(), old.opening({}), old.end_tag(), content, marked)]
+            return [Slot(old.place(), *old.emptied({}), content, marked)]
         name = b"xml:lang" if XML_LANG in source.attributes else b"lang"
         prefix = self.node.prefix()
         language = quoted(self._memory.target_code)
@@ -142,6 +140,15 @@ class TmxUnit:
     def with_note(self, text: bytes) -> Edits:
         first, prefix = self.node.children("tuv")[0], self.node.prefix()
         return {before(first): first.indent() + b"<%bnote>%b</%bnote>" % (prefix, text, prefix)}
+
+
+@lru_cache(maxsize=256)
+def _choose(codes: tuple[str, ...], languages: LanguagePair) -> tuple[int | None, int | None]:
+    """Which of a unit's variants are its source and its target."""
+    others = tuple(code for code in codes if tag_of(code) != languages.source)
+    target = closest(languages.target, others, other_regions=False)
+    source = closest(languages.source, tuple(code for code in codes if code != target))
+    return codes.index(source) if source else None, codes.index(target) if target else None
 
 
 def _language(variant: Node) -> str:

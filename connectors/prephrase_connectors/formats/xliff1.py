@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from prephrase.errors import InputError
-from prephrase.languages import LanguagePair, standard_tag
+from prephrase.languages import LanguagePair
 from prephrase_connectors.formats.dialects.registry import Dialects
-from prephrase_connectors.formats.document import Reading, languages_of
+from prephrase_connectors.formats.document import Reading, languages_of, tag_of
 from prephrase_connectors.formats.inline import Content, has_text
 from prephrase_connectors.formats.xml_node import XML_LANG, Edits, Node, quoted, splice
 from prephrase_connectors.formats.xml_text import XmlText
@@ -73,7 +73,7 @@ class _Scope:
         if not self.target_language:
             return ()
         language = languages_of(self.source_language or "und", self.target_language, self.reading)
-        if standard_tag(self.target_language) == language.target:
+        if tag_of(self.target_language) == language.target:
             return ()
         return (self.file.changed({b"target-language": quoted(language.target)}),)
 
@@ -158,7 +158,7 @@ class Xliff1Unit:
         if self.target and self._is_aligned and not self._lacks_gaps(self.target):
             also += (self.target.changed(state),) if state else ()
             slots = [
-                Slot(mark.place(), mark.opening({}), mark.end_tag(), content, also)
+                Slot(mark.place(), *mark.emptied({}), content, also)
                 for entry, content in chosen
                 if (mark := entry.target)
             ]
@@ -199,7 +199,7 @@ class Xliff1Unit:
         holes = {}
         for index, (key, source) in enumerate(self._marks.items()):
             old = self._target_marks.get(key)
-            tags = (old or source).opening({}), (old or source).end_tag()
+            tags = old.emptied({}) if old else (source.opening({}), source.end_tag())
             place = end, end, 2 * index + 2
             frame[end, end, 2 * index + 1] = data[position : source.start]
             frame[place] = old.outer() if old else b"".join(tags)

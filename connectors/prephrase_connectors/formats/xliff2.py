@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from prephrase.errors import InputError
-from prephrase.languages import LanguagePair, standard_tag
-from prephrase_connectors.formats.document import Reading, languages_of
+from prephrase.languages import LanguagePair
+from prephrase_connectors.formats.document import Reading, languages_of, tag_of
 from prephrase_connectors.formats.inline import Annotations, Content, annotations_after
 from prephrase_connectors.formats.xml_node import XML_LANG, Edits, Node, quoted
 from prephrase_connectors.formats.xml_text import XmlText
@@ -60,7 +60,7 @@ class _Languages:
     @cached_property
     def relabelled(self) -> tuple[Edits, ...]:
         """The standard requires trgLang as soon as there is a target."""
-        if self._target and standard_tag(self._target) == self.pair.target:
+        if tag_of(self._target) == self.pair.target:
             return ()
         return (self._root.changed({b"trgLang": quoted(self.pair.target)}),)
 

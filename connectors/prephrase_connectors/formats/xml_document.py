@@ -48,11 +48,12 @@ class XmlDocument:
         self.units: list[Unit] = []
         self.kept = 0
         for unit in self._read_units(self._text, self._reading):
-            chosen = self._chosen(unit.entries)
-            if len(chosen) < len(unit.entries):
+            entries = unit.entries
+            chosen = self._chosen(entries)
+            if len(chosen) < len(entries):
                 taken = {entry.source for entry, _ in chosen}
                 self.kept += sum(
-                    entry.source not in taken and has_text(entry.source) for entry in unit.entries
+                    has_text(entry.source) for entry in entries if entry.source not in taken
                 )
             if chosen:
                 languages = unit.languages()

@@ -13,6 +13,7 @@ Edits = dict[Place, bytes]
 
 _START_TAG = re.compile(rb"""<([^\s/>]+)[^>"']*+(?:(?:"[^"]*+"|'[^']*+')[^>"']*+)*+>""")
 _ATTRIBUTE = re.compile(rb"""(?<!\s)(\s++)([^\s=]++)(\s*=\s*)("[^"]*"|'[^']*')""")
+_COMMENT = re.compile(rb"<!\[CDATA\[.*?]]>|<\?.*?\?>|(<!--.*?-->)", re.DOTALL)
 _FORBIDDEN = r"\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"
 _SPECIAL = re.compile(rf"[&<>\r\n{_FORBIDDEN}]")
 _UNWRITABLE = re.compile(rf"[{_FORBIDDEN}]")
@@ -100,6 +101,13 @@ class Node:
         """The start tag, made fit to stand before new content."""
         tag = with_attributes(self.start_tag(), attributes)
         return tag[:-2].rstrip() + b">" if tag.endswith(b"/>") else tag
+
+    def emptied(self, attributes: Mapping[bytes, bytes | None]) -> tuple[bytes, bytes]:
+        """What stays before and after new content: the tags, and any comments."""
+        opening = self.opening(attributes)
+        if self.data.find(b"<!--", self.start, self.close) >= 0:
+            opening += b"".join(_COMMENT.findall(self.inner()))
+        return opening, self.end_tag()
 
 
 def prefix_of(tag: bytes) -> bytes:

@@ -133,7 +133,8 @@ def _put_back(unit: XmlUnit, record: Record) -> Edits:
     for key, markup in record.originals.items():
         node = sources[key]
         inner = _with_prefix(markup.encode(), record.prefix.encode(), node.prefix())
-        edits[node.place()] = node.opening({}) + inner + node.end_tag()
+        if inner != node.inner():
+            edits[node.place()] = node.opening({}) + inner + node.end_tag()
     return edits
 
 

@@ -94,7 +94,7 @@ def target_tags(
 ) -> tuple[bytes, bytes]:
     """A target's tags. A new one follows its source, and treats whitespace as that does."""
     if target:
-        return target.opening(source.declarations() | attributes), target.end_tag()
+        return target.emptied(source.declarations() | attributes)
     return _new_tags(source.indent(), source.start_tag(), tuple(attributes.items()))
 
 
