@@ -23,6 +23,7 @@ from prephrase_connectors.formats.xml_text import XmlText
 Concept = tuple[list[str], list[str]]
 
 _DELIMITERS = "\t;,"
+_LAST_ROW = "\ud800"  # No decoded text holds it.
 _SAMPLE_CHARACTERS = 20_000
 _REJECTED = re.compile(r"deprecated|superseded|not ?recommended|forbidden|obsolete|rejected", re.I)
 _STATUS = re.compile(r"status|normativeAuthorization", re.I)
@@ -115,22 +116,27 @@ def _read_table(data: bytes, languages: LanguagePair) -> Iterator[Concept]:
 
 def _rows(text: str) -> list[list[str]]:
     # Excel reads a first line that names the delimiter, and OmegaT starts with comments.
-    head = re.match(r'"?sep=(.)"?[\r\n]+|(?:# [^\r\n]*[\r\n]+)*', text)
+    head = re.match(r'"?sep=([\t;,|])"?[\r\n]+|(?:# [^\r\n]*[\r\n]+)*', text)
     assert head is not None
     skipped, text = head[0].count("\n"), text[head.end() :]
     delimiter = head[1] or max(_DELIMITERS, key=lambda delimiter: _fit(text, delimiter))
-    stream = io.StringIO(text, newline="")
+    # A quotation mark that is never closed swallows all later rows, and so this last one too.
+    stream = io.StringIO(f"{text}\n{_LAST_ROW}", newline="")
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
-    rows = []
+    rows: list[list[str]] = []
+    line = skipped + 1
     try:
         for row in reader:
-            if any(cell.count("\n") > 0 and delimiter in cell for cell in row[:2]):
-                raise csv.Error("a quotation mark is never closed")
+            if row == [_LAST_ROW]:
+                return rows
+            if row and row[-1].endswith(_LAST_ROW):
+                break
+            line = skipped + reader.line_num + 1
             if any(cells := [_tidy(cell) for cell in row]):
                 rows.append(cells)
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num + skipped}: {error}") from None
-    return rows
+    except csv.Error:
+        pass
+    raise InputError(f"line {line}: a quotation mark is never closed, or a cell is too long")
 
 
 def _fit(text: str, delimiter: str) -> int:

@@ -1,5 +1,7 @@
 import pytest
 from formats.building import saved
+from hypothesis import given
+from hypothesis import strategies as st
 from shared_data import ROOT
 
 from prephrase.errors import InputError
@@ -26,6 +28,7 @@ def read(content, suffix=".csv"):
         "ID,Note,German (de-DE),English (United States)\n1,,Dampfdüse,steam wand\n2,,Tank,tank",
         "Term [fr],Term [en],Term [de]\nbuse,steam wand,Dampfdüse\n,tank,Tank\nbac,tray,",
         "Entry_ID,English_Def,English,German_Def,German\n1,a,steam wand,b,Dampfdüse\n2,,tank,,Tank",
+        'en,Note,de\nsteam wand,"Hot,\nsharp",Dampfdüse\ntank,,Tank',
         "# Glossary in tab-separated format\nsteam wand\tDampfdüse\thot, sharp\ntank\tTank\n",
         "Term, Translation, Status\nsteam wand, Dampfdüse\ntank, Bottich, forbidden\ntank, Tank",
     ],
@@ -82,7 +85,7 @@ def test_tbx_gives_the_preferred_term_first_and_no_rejected_one(root, entry, lan
         ("en,fr\ntank,bac", ".csv", "no column is for de-DE; the header has en, fr"),
         ("French;Spanish\nbac;cubo", ".csv", "no column is for en-US"),
         ("tank;Tank\nwand;Düse".encode("cp1252"), ".csv", "line 2: not UTF-8"),
-        ('tank,"Tank\nwand,Düse\n', ".csv", "quotation mark is never closed"),
+        ('tank,"Tank\nwand,Düse\n', ".csv", "line 1: a quotation mark is never closed"),
         (b"PK\x03\x04", ".xlsx", "save it as CSV UTF-8"),
         ("<martif>\n<text>", ".tbx", "line 2: malformed XML"),
         ("<tmx/>", ".tbx", "not TBX"),
@@ -91,6 +94,16 @@ def test_tbx_gives_the_preferred_term_first_and_no_rejected_one(root, entry, lan
 def test_refusals(content, suffix, cause):
     with pytest.raises(InputError, match=rf"file\d+\{suffix}: .*{cause}"):
         read(content, suffix)
+
+
+@given(st.lists(st.sampled_from([*'",;\t\r\n|# ', "en", "de", "sep=", "Term", "x-", "[", "ü"])))
+def test_any_table_is_read_or_refused(pieces):
+    try:
+        terms = read("".join(pieces))
+    except InputError as error:
+        assert "\n" not in str(error)
+    else:
+        assert all(term.source and term.targets and all(term.targets) for term in terms)
 
 
 def test_the_example_glossary_fits_the_example_manual():
