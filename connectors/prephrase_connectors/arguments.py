@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TypeAlias
 
-from prephrase.options import DEFAULT_ITERATIONS, METHODS
+from prephrase.options import DEFAULT_ITERATIONS, METHODS, PAID_BUDGET, PAID_DAILY_CAP
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -32,7 +32,14 @@ def add_search_arguments(parser: argparse.ArgumentParser) -> None:
         "--budget",
         metavar="X",
         type=float,
-        help="send the engine at most X times the characters of plain translation",
+        help="send the engine at most X times the characters of plain translation "
+        f"(default: {PAID_BUDGET} for a paid engine)",
+    )
+    parser.add_argument(
+        "--daily-cap",
+        metavar="N",
+        type=int,
+        help=f"send the engine at most N characters a day (default: {PAID_DAILY_CAP:,} if paid)",
     )
 
 
@@ -44,6 +51,13 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
     add_search_arguments(parser)
     parser.add_argument(
         "--retranslate", action="store_true", help="also replace unconfirmed translations"
+    )
+    parser.add_argument(
+        "--no-cache",
+        dest="cache",
+        action="store_const",
+        const="off",
+        help="neither use the cache nor leave any text in it",
     )
     parser.add_argument("--glossary", metavar="FILE", type=Path, help="terms in TBX, CSV or TSV")
     parser.add_argument(

@@ -1,9 +1,10 @@
-"""What `translate` and `preedit` do: find the files, run each, write the results."""
+"""What `translate`, `preedit` and `prefetch` do: find the files, run each, write the results."""
 
 import argparse
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,10 +12,18 @@ from prephrase.errors import EngineError, InputError, UsageError
 from prephrase.result import Failure
 from prephrase_connectors.cli import complain
 from prephrase_connectors.files import is_own_output, write_atomically, write_sparing_edits
-from prephrase_connectors.formats import SUFFIXES
-from prephrase_connectors.jobs import DoneFile, Plan, Row, process_file
+from prephrase_connectors.formats import SUFFIXES, open_document
+from prephrase_connectors.formats.document import Unit
+from prephrase_connectors.jobs import (
+    DoneFile,
+    Plan,
+    Row,
+    process_file,
+    quote_units,
+    translate_units,
+)
 from prephrase_connectors.report import renderer_for
-from prephrase_connectors.summary import print_summary
+from prephrase_connectors.summary import print_quotes, print_summary
 
 
 class Source(NamedTuple):
@@ -69,6 +78,45 @@ def _beside(path: Path, done: DoneFile, plan: Plan) -> Path:
     languages = {row.unit.languages.target for row in done.rows}
     label = languages.pop() if len(languages) == 1 else "translated"
     return path.with_stem(f"{path.stem}.{'preedited' if plan.preedit else label}")
+
+
+def _read_all(flags: argparse.Namespace, plan: Plan) -> tuple[list[tuple[Path, Unit]], int]:
+    """The units of every file that can be read, and the exit status so far."""
+    units: list[tuple[Path, Unit]] = []
+    status = 0
+    for path, _ in dict.fromkeys(find_sources(flags.paths)):
+        try:
+            units += [(path, unit) for unit in open_document(path, plan.reading).units]
+        except (InputError, OSError) as error:
+            status = complain(error)
+    return units, status
+
+
+def dry_run(flags: argparse.Namespace) -> int:
+    plan = Plan.from_flags(flags)
+    found, status = _read_all(flags, plan)
+    # Without the cache, a segment that two files share is sent twice.
+    jobs = groupby(found, key=lambda pair: plan.options.cache or pair[0])
+    quotes = [quote for _, job in jobs for quote in quote_units([unit for _, unit in job], plan)]
+    if found or not status:
+        print_quotes(quotes, len(found))
+    return status
+
+
+def prefetch(flags: argparse.Namespace) -> int:
+    plan = Plan.from_flags(flags)
+    if not plan.options.cache:
+        raise UsageError("prefetch only fills the cache, and the cache is switched off")
+    render_report = renderer_for(flags.report) if flags.report else None
+    _check_outputs([flags.report] if flags.report else [], list(find_sources(flags.paths)))
+    found, status = _read_all(flags, plan)
+    outcomes = translate_units([unit for _, unit in found], plan, "prefetch")
+    rows = [Row(str(path), unit, end) for (path, unit), end in zip(found, outcomes, strict=True)]
+    if rows or not status:
+        print_summary(rows, 0)
+    if render_report and rows:
+        write_atomically(flags.report, render_report(rows))
+    return status or int(any(isinstance(outcome, Failure) for outcome in outcomes))
 
 
 def run(flags: argparse.Namespace, *, preedit: bool) -> int:

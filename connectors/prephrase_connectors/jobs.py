@@ -10,7 +10,7 @@ from typing import NamedTuple
 from prephrase.errors import EngineError
 from prephrase.languages import LanguagePair
 from prephrase.options import Options
-from prephrase.result import Failure, Result
+from prephrase.result import Failure, Quote, Result, Spend
 from prephrase.segment import MAX_SEGMENT_CHARACTERS, Segment
 from prephrase_connectors.formats import open_document
 from prephrase_connectors.formats.document import Reading, Unit
@@ -72,17 +72,32 @@ def _requests(units: Sequence[Unit]) -> dict[LanguagePair, list[tuple[Segment, l
     return requests
 
 
+def _options(plan: Plan, languages: LanguagePair) -> Options:
+    if not plan.glossary:
+        return plan.options
+    return replace(plan.options, glossary=read_glossary(plan.glossary, languages))
+
+
 def _outcomes(
     client: Client, units: Sequence[Unit], plan: Plan
 ) -> Iterator[tuple[int, Result | Failure]]:
     for languages, requests in _requests(units).items():
-        options = plan.options
-        if plan.glossary:
-            options = replace(options, glossary=read_glossary(plan.glossary, languages))
         segments = [segment for segment, _ in requests]
-        for request, outcome in client.translate_all(segments, languages, options):
-            for index in requests[request][1]:
-                yield index, outcome
+        for request, outcome in client.translate_all(
+            segments, languages, _options(plan, languages)
+        ):
+            first, *repeats = requests[request][1]
+            yield first, outcome
+            for index in repeats:
+                yield index, outcome._replace(spend=Spend())
+
+
+def quote_units(units: Sequence[Unit], plan: Plan) -> Iterator[Quote]:
+    """What `translate_units` would send, in parts."""
+    with connect() as client:
+        for languages, requests in _requests(units).items():
+            segments = [segment for segment, _ in requests]
+            yield from client.quote(segments, languages, _options(plan, languages))
 
 
 def translate_units(units: Sequence[Unit], plan: Plan, label: str) -> list[Result | Failure]:

@@ -10,10 +10,8 @@ from typing import Any, TypeVar
 from prephrase.errors import UsageError
 from prephrase.options import DEFAULT_CACHE_MEGABYTES, Options
 from prephrase.services import Field, fields_of, variable_for
-from prephrase_connectors.keys import store_key, stored_key
+from prephrase_connectors.keys import stored_key
 from prephrase_proto.home import home
-
-__all__ = ["Settings", "fields_of", "settings_path", "store_key"]
 
 T = TypeVar("T")
 
@@ -83,8 +81,16 @@ class Settings:
                     f"{place} must not hold a {written}; "
                     f"set {variable_for(name, written)}, or run: prephrase setup"
                 )
-        found = {key: table.get(key) or _elsewhere(name, field) for key, field in fields.items()}
-        return {key: value.strip() for key, value in found.items() if value and value.strip()}
+        own = {key: table.get(key, "").strip() or _stored(name, f) for key, f in fields.items()}
+        # The maker's variables serve other programs too. Their keys must neither mix with
+        # Prephrase's own, nor go to a server other than the one that those variables name.
+        has_own_server = bool(own.get("url") and fields["url"].variables)
+        skip_keys = has_own_server or any(own[key] for key, f in fields.items() if f.secret)
+        found = {
+            key: own[key] or ("" if field.secret and skip_keys else _makers(field))
+            for key, field in fields.items()
+        }
+        return {key: value for key, value in found.items() if value}
 
     def cache_megabytes(self) -> int:
         return self.get("cache_megabytes", int, DEFAULT_CACHE_MEGABYTES)
@@ -111,7 +117,9 @@ class Settings:
         )
 
 
-def _elsewhere(engine: str, field: Field) -> str | None:
-    """A value from the maker's own variables, or else from the keyring."""
-    value = next(filter(None, map(os.environ.get, field.variables)), None)
-    return value or (stored_key(engine, field.name) if field.secret else None)
+def _stored(engine: str, field: Field) -> str:
+    return (field.secret and stored_key(engine, field.name)) or ""
+
+
+def _makers(field: Field) -> str:
+    return next(filter(None, map(os.environ.get, field.variables)), "").strip()

@@ -9,7 +9,7 @@ class Field(NamedTuple):
     purpose: str
     required: bool = False
     secret: bool = False  # Comes from the environment or the keyring, and is never written down.
-    variables: tuple[str, ...] = ()  # The maker's own names, read after PREPHRASE_<ENGINE>_<NAME>.
+    variables: tuple[str, ...] = ()  # The maker's own names for it, which are read last.
 
 
 class Service(NamedTuple):
@@ -41,7 +41,13 @@ SERVICES: Mapping[str, Service] = {
     ),
     "google": Service(
         "Google Cloud Translation",
-        (_key("GOOGLE_API_KEY"), _URL, *_COMMON),
+        (
+            _key("GOOGLE_API_KEY"),
+            Field("credentials", "a service account's JSON file, in place of the key"),
+            Field("glossary", "the id of a glossary in us-central1; it needs credentials"),
+            _URL,
+            *_COMMON,
+        ),
         20,
     ),
     "azure": Service(

@@ -113,6 +113,7 @@ class SharedRun(Run):
         if self.task.done() and not (self.task.exception() and self._work and seconds is not None):
             return self.task.result()
         assert self._work and seconds is not None
+        self.roles.guessed_alignment = False
         hurry = align_by.set(begun + seconds * _SHARE_TO_ALIGN)
         try:
             result = await self._result(self._work)

@@ -22,6 +22,10 @@ def status(flags: argparse.Namespace) -> int:
     print(f"The daemon is running: version {state.version}, process {state.pid}.")
     print(f"Memory: {state.memory_bytes / 1e6:,.0f} MB")
     print(f"Running calls: {state.active_calls}")
+    if state.background_segments:
+        print(f"Segments in the background: {state.background_segments:,}")
+    for engine, characters in sorted(state.sent_today.items()):
+        print(f"Sent to {engine} today: {characters:,} characters")
     print(f"Models: {', '.join(state.loaded_models) or 'none loaded'}")
     for step in state.preparing:
         print(f"Now {step.stage} {step.model}")

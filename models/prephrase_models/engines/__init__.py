@@ -23,7 +23,7 @@ from prephrase_models.runtime import Seq2Seq
 from prephrase_models.store import revision_of
 
 _COMMAND = "command:"
-_LEAVE_TRANSLATIONS_ALONE = ("price", "timeout", "region")
+_LEAVE_TRANSLATIONS_ALONE = ("price", "timeout", "region", "credentials")
 
 
 @dataclass(frozen=True)

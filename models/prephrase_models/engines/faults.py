@@ -37,7 +37,7 @@ class BusyError(UnsentError):
 def _causes(error: BaseException | None) -> Iterator[str]:
     while error:
         yield type(error).__name__
-        error = error.__cause__ or error.__context__
+        error = error.__cause__ or error.__context__ or getattr(error, "inner_exception", None)
 
 
 def explain(name: str, error: Exception, refusal: Refusal | None) -> PrephraseError:
@@ -56,7 +56,7 @@ def explain(name: str, error: Exception, refusal: Refusal | None) -> PrephraseEr
 
 def _refused(name: str, refusal: Refusal) -> PrephraseError:
     status, message = refusal.status, refusal.message.lower()
-    if status in (401, 403):
+    if status in (401, 403) or (status == 400 and "api key" in message):
         return SetupError(f"{name} refused the key (HTTP {status})")
     if status in (402, QUOTA_SPENT):
         return UnsentError(f"the quota at {name} is spent")

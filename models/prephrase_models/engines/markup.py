@@ -7,7 +7,7 @@ from html import escape, unescape
 from prephrase.segment import Code, CodeKind, Segment
 
 _TAG = re.compile(r"<(/?)(span|img)\b([^<>]*)>", re.IGNORECASE)
-_ID = re.compile(r"""id\s*=\s*["']?(\d+)""")
+_ID = re.compile(r"""id\s*=\s*["']?(\d+)""", re.IGNORECASE)
 
 
 def _ids(source: Segment) -> list[str]:

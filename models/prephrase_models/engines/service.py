@@ -6,20 +6,23 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 import tenacity
 
 from prephrase.errors import EngineError, SetupError, SuspectSegmentError, UnsentError, UsageError
-from prephrase.languages import LanguagePair, primary_language
+from prephrase.languages import LanguagePair, primary_language, standard_tag
 from prephrase.segment import Segment, Span
-from prephrase.services import SERVICES, variable_for
+from prephrase.services import SERVICES, Field, variable_for
 from prephrase.text import sentence_spans, splice
 from prephrase_models.engines.faults import BusyError, Refusal, explain
 from prephrase_models.engines.markup import from_markup, to_markup
 
 T = TypeVar("T")
+
+TRADITIONAL_CHINESE = ("zh-Hant", "zh-TW", "zh-HK", "zh-MO")
 
 _ATTEMPTS = 6
 _BACK_OFF = tenacity.wait_exponential(0.5, max=8) + tenacity.wait_random(0, 0.25)
@@ -48,6 +51,16 @@ def number(options: Mapping[str, str], name: str) -> float | None:
     except ValueError:
         pass
     raise UsageError(f"the engine's {name} must be a number, 0 or more")
+
+
+def _host_of(url: str) -> str | None:
+    """None unless the address is sound, and has no place where a key could hide."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        is_plain = not (parts.query or "@" in parts.netloc or parts.port == 0)
+        if is_plain and parts.scheme in ("http", "https"):
+            return parts.hostname
+    return None
 
 
 def _size(text: str) -> int:
@@ -81,18 +94,12 @@ class ServiceEngine:
         if self.formality not in _FORMALITIES:
             raise UsageError(f"the formality for {self.name} must be formal or informal")
         self.url = options.get("url", "").rstrip("/")
-        try:
-            address = urlsplit(self.url)
-            is_sound = (
-                address.scheme in ("http", "https") and address.hostname and address.port != 0
-            )
-        except ValueError:
-            is_sound = False
-        if self.url and not (is_sound and not address.query and "@" not in address.netloc):
+        host = _host_of(self.url)
+        if self.url and not host:
             raise UsageError(
                 f"the url for {self.name} must be like https://host:port/path, with no key in it"
             )
-        self.is_local = address.hostname in ("localhost", "127.0.0.1", "::1")
+        self.is_local = host in ("localhost", "127.0.0.1", "::1")
         self._client: Any = None
         self._lock = threading.Lock()
         self._failures = 0
@@ -113,6 +120,9 @@ class ServiceEngine:
         """The pairs in the service's own codes, or None if it cannot say."""
         return None
 
+    def needs(self, field: Field) -> bool:
+        return field.required
+
     def wire_pair(self, languages: LanguagePair) -> LanguagePair:
         def code(tag: str, codes: Mapping[str, str]) -> str:
             language, *rest = tag.split("-")
@@ -130,14 +140,11 @@ class ServiceEngine:
         found = self._call(self.languages, attempts=1)
         if found is None:
             return None
-        tags = {code.lower(): tag for tag, code in reversed(list(self.codes.items()))}
-        pairs = []
-        for codes in found:
-            try:
-                named = (c if c.isalpha() and c != "zt" else tags.get(c.lower(), c) for c in codes)
-                pairs.append(LanguagePair.parse(*named))
-            except UsageError:
-                continue
+        tags = {}
+        for code in {code for pair in found for code in pair}:
+            with suppress(UsageError):
+                tags[code] = standard_tag(code)
+        pairs = (LanguagePair(tags[a], tags[b]) for a, b in found if a in tags and b in tags)
         return [pair for pair in dict.fromkeys(pairs) if pair.source != pair.target]
 
     def _connected(self) -> Any:
@@ -158,7 +165,7 @@ class ServiceEngine:
     def _check_fields(self) -> None:
         for field in SERVICES[self.name].fields:
             value, variable = self.options.get(field.name, ""), variable_for(self.name, field.name)
-            if field.required and not value:
+            if self.needs(field) and not value:
                 raise SetupError(
                     f"{self.name} needs its {field.name}; set {variable}, or run: prephrase setup"
                 )
@@ -233,7 +240,7 @@ class ServiceEngine:
         return [from_markup(text, source) if markup else Segment(text) for text, source in pairs]
 
     def _in_halves(self, text: str, languages: LanguagePair) -> Segment:
-        """Cut a text that is too long near its middle: between sentences if need be, or words."""
+        """Cut a text that is too long near its middle: between sentences, or else words."""
         middle = len(text) // 2
         starts = [span.start for span in sentence_spans(text, languages.primary().source)[1:]]
         cut = min(starts, key=lambda at: abs(at - middle), default=0)
