@@ -12,12 +12,14 @@ from prephrase.errors import EngineError, InputError, UsageError
 from prephrase.result import Failure
 from prephrase_connectors.cli import complain
 from prephrase_connectors.files import is_own_output, write_atomically, write_sparing_edits
-from prephrase_connectors.formats import SUFFIXES, open_document
+from prephrase_connectors.formats import SUFFIXES
 from prephrase_connectors.formats.document import Unit
 from prephrase_connectors.jobs import (
     DoneFile,
+    FileUsageError,
     Plan,
     Row,
+    open_file,
     process_file,
     quote_units,
     translate_units,
@@ -86,8 +88,8 @@ def _read_all(flags: argparse.Namespace, plan: Plan) -> tuple[list[tuple[Path, U
     status = 0
     for path, _ in dict.fromkeys(find_sources(flags.paths)):
         try:
-            units += [(path, unit) for unit in open_document(path, plan.reading).units]
-        except (InputError, OSError) as error:
+            units += [(path, unit) for unit in open_file(path, plan).units]
+        except (InputError, FileUsageError, OSError) as error:
             status = complain(error)
     return units, status
 
@@ -138,7 +140,7 @@ def run(flags: argparse.Namespace, *, preedit: bool) -> int:
                 else:
                     output = named[index] if named else _beside(source.path, done, plan)
                     written.append(write_sparing_edits(output, done.content))
-            except (InputError, EngineError, OSError) as error:
+            except (InputError, FileUsageError, EngineError, OSError) as error:
                 status = complain(error)
                 continue
             rows += done.rows

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from prephrase.errors import EngineError
+from prephrase.errors import EngineError, UsageError
 from prephrase.languages import LanguagePair
 from prephrase.options import Options
 from prephrase.result import Failure, Quote, Result, Spend
 from prephrase.segment import MAX_SEGMENT_CHARACTERS, Segment
 from prephrase_connectors.formats import open_document
-from prephrase_connectors.formats.document import Reading, Unit
+from prephrase_connectors.formats.document import Document, Reading, Unit
 from prephrase_connectors.glossary import read_glossary
 from prephrase_connectors.progress import progress
 from prephrase_connectors.settings import Settings
@@ -21,6 +21,10 @@ from prephrase_proto.client import Client
 from prephrase_proto.launch import connect
 
 _CONTEXT_CHARACTERS = 300
+
+
+class FileUsageError(UsageError):
+    """The flags do not suit one file, such as one that states no language. Others may go on."""
 
 
 class Plan(NamedTuple):
@@ -112,9 +116,16 @@ def translate_units(units: Sequence[Unit], plan: Plan, label: str) -> list[Resul
     return [outcomes[index] for index in range(len(units))]
 
 
+def open_file(path: Path, plan: Plan) -> Document:
+    try:
+        return open_document(path, plan.reading)
+    except UsageError as error:
+        raise FileUsageError(str(error)) from None
+
+
 def process_file(path: Path, plan: Plan) -> DoneFile:
     """Translate or pre-edit a file, without writing anything."""
-    document = open_document(path, plan.reading)
+    document = open_file(path, plan)
     outcomes = translate_units(document.units, plan, path.name)
     results = [outcome if isinstance(outcome, Result) else None for outcome in outcomes]
     if outcomes and not any(results) and isinstance(outcomes[0], Failure):

@@ -24,6 +24,8 @@ def print_summary(rows: Sequence[Row], kept: int) -> None:
     counts += [f"{kept:,} left as they were"] if kept else []
     counts += [f"{len(rows) - len(results):,} failed"] if len(rows) > len(results) else []
     _say(f"Segments: {', '.join(counts)}.")
+    if kept and not rows:
+        _say("Every segment has a target already; --retranslate replaces the unconfirmed ones.")
     for unit, result in edited[:_EXAMPLES]:
         _say("")
         for label, segment in (

@@ -46,6 +46,13 @@ def test_a_folder_keeps_its_shape_and_a_bad_file_stops_no_other(tmp_path):
     assert (tmp_path / "out" / "deep" / "a.txt").read_text() == "HELLO\n"
 
 
+def test_a_file_without_languages_stops_no_other(text_file, tmp_path):
+    flags = ["--method", "none", "--engine", ECHO, "-o", tmp_path / "out"]
+    done = prephrase("translate", text_file, ROOT / "examples" / "manual.xlf", *flags)
+    assert done.returncode == 2 and "notes.txt" in done.stderr
+    assert (tmp_path / "out" / "manual.xlf").exists()
+
+
 def test_a_failed_segment_is_listed_and_the_rest_are_written(text_file, tmp_path):
     engine = line_engine("'' if 'night' in line else line.upper()")
     done = prephrase("translate", text_file, *PLAIN, "--engine", engine)
