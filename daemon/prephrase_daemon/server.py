@@ -13,7 +13,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from prephrase.errors import DaemonError
 from prephrase_daemon.activity import Activity
 from prephrase_daemon.grpc_service import GrpcService
-from prephrase_daemon.roles import Workshop
+from prephrase_daemon.workshop import Workshop
 from prephrase_proto.convert import MESSAGE_LIMITS
 from prephrase_proto.home import Address
 from prephrase_proto.launch import daemon_lock
@@ -26,7 +26,7 @@ _MAX_CALLS = 512
 
 async def serve(
     idle_seconds: float | None = None,
-    edge: Edge = lambda *_: nullcontext(),
+    edge: Edge | None = None,
     on_ready: Callable[[Address], None] = lambda _: None,
 ) -> None:
     """Run until stopped, or until idle for `idle_seconds`. `edge` opens another way in."""
@@ -41,7 +41,7 @@ async def serve(
         with daemon_lock().acquire(timeout=1):
             address = Address(server.add_insecure_port("127.0.0.1:0"), token, os.getpid())
             await server.start()
-            async with edge(workshop, activity):
+            async with edge(workshop, activity) if edge else nullcontext():
                 await _take_calls(address, activity, idle_seconds, on_ready)
         # A successor may start now, while the running jobs finish here.
         await checker.enter_graceful_shutdown()

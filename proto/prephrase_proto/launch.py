@@ -76,7 +76,7 @@ def _spawn() -> Client:
         detached = {"creationflags": flags}
     with log.open("wb") as output:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "prephrase_daemon"],
+            [sys.executable, "-P", "-m", "prephrase_connectors.background"],
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

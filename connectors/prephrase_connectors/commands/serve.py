@@ -1,28 +1,94 @@
-"""`prephrase serve`: the daemon in the foreground."""
+"""`prephrase serve`: the daemon until it is stopped, with or without HTTP for CAT tools."""
 
 import argparse
 import sys
+from pathlib import Path
 
-from prephrase_connectors.arguments import Commands
+from prephrase.errors import UsageError
+from prephrase.options import METHODS
+from prephrase_connectors.arguments import Commands, add_engine_arguments, add_search_arguments
+
+DEFAULT_PORT = 8500  # Where OPUS-CAT's plugins look.
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("serve", help="run the daemon until it is stopped")
+    parser = commands.add_parser(
+        "serve",
+        help="run the daemon until it is stopped",
+        description="Run the daemon until it is stopped. The engine and search flags are for "
+        "CAT tools' requests; commands and gRPC clients bring their own.",
+    )
+    parser.add_argument(
+        "--http",
+        metavar="PORT",
+        type=int,
+        nargs="?",
+        const=DEFAULT_PORT,
+        help=f"also answer CAT tools (default port: {DEFAULT_PORT})",
+    )
+    parser.add_argument(
+        "--http-host", metavar="ADDRESS", help="any but localhost needs PREPHRASE_HTTP_TOKEN"
+    )
+    parser.add_argument(
+        "--http-seconds", metavar="S", type=float, help="answer within S seconds (default: 3)"
+    )
+    parser.add_argument("--from", metavar="L", help="source language, if a request states none")
+    parser.add_argument("--to", metavar="L", help="target language, if a request states none")
+    add_engine_arguments(parser)
+    parser.add_argument("--method", choices=METHODS, help="how to search (default: auto)")
+    add_search_arguments(parser)
+    parser.add_argument("--glossary", metavar="FILE", type=Path, help="terms in TBX, CSV or TSV")
+    parser.add_argument(
+        "--background",
+        action="store_true",
+        help="(re)start it in the background, as the settings file describes it",
+    )
     parser.set_defaults(run=run)
 
 
 def run(flags: argparse.Namespace) -> int:
+    return _in_background(flags) if flags.background else _in_foreground(flags)
+
+
+def _in_background(flags: argparse.Namespace) -> int:
+    from prephrase_connectors.http_settings import background_access, restart_in_background
+    from prephrase_connectors.settings import settings_path
+
+    if {name for name, value in vars(flags).items() if value is not None} - {"run", "background"}:
+        raise UsageError(f"--background takes no other flag; it follows {settings_path()}")
+    access = background_access()
+    if not access:
+        raise UsageError("no CAT tool is set up yet; run: prephrase setup")
+    restart_in_background(access)
+    print(f"Serving CAT tools on port {access.port}.", file=sys.stderr)
+    return 0
+
+
+def _in_foreground(flags: argparse.Namespace) -> int:
     import asyncio
 
+    from prephrase_connectors.http_settings import http_edge
     from prephrase_daemon.server import serve
     from prephrase_proto.home import Address
     from prephrase_proto.launch import make_way
 
+    edge = http_edge(flags)
+    if edge:
+        edge.check_choices()
     with make_way() as announce:
 
         def on_ready(address: Address) -> None:
             announce()
             print(f"gRPC on 127.0.0.1:{address.port}; token in {Address.path()}", file=sys.stderr)
+            if edge:
+                print(f"HTTP on {edge.url}", file=sys.stderr)
+                print(
+                    "CAT tools are served only while this runs. To have them served in the "
+                    "background and after each login, run: prephrase setup",
+                    file=sys.stderr,
+                )
 
-        asyncio.run(serve(on_ready=on_ready))
+        asyncio.run(serve(edge=edge, on_ready=on_ready))
+    if edge:
+        print("Stopped by another command. CAT tools are no longer served here.", file=sys.stderr)
     return 0
