@@ -1,0 +1,149 @@
+"""The checks of `prephrase doctor`. None downloads a model or, unasked, spends money."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from enum import StrEnum
+from functools import partial
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import NamedTuple
+
+from prephrase.errors import PrephraseError
+from prephrase.languages import LanguagePair
+from prephrase.options import Options
+from prephrase_connectors.glossary import read_glossary
+from prephrase_connectors.http_settings import background_access, is_answering
+from prephrase_connectors.settings import Settings, settings_path
+from prephrase_connectors.setup.login import login_item
+from prephrase_connectors.setup.trial import try_translation
+from prephrase_models.catalogue import PROFILES, Entry, catalogue, model_for
+from prephrase_models.engines import choose_engine, pairs_of
+from prephrase_models.store import Store
+from prephrase_proto.launch import connect, running_daemon
+
+_EXTRAS = {
+    "amazon": "boto3",
+    "azure": "azure-ai-translation-text",
+    "deepl": "deepl",
+    "google": "google-cloud-translate",
+    "openai": "openai",
+}
+
+
+class Verdict(StrEnum):
+    OK = "ok"
+    NOTE = "note"
+    FAIL = "FAIL"
+
+
+class Finding(NamedTuple):
+    verdict: Verdict
+    topic: str
+    message: str
+
+
+Findings = Iterator[tuple[Verdict, str]]
+
+
+def _daemon() -> Findings:
+    if running := running_daemon():
+        running.close()
+    with connect() as client:
+        state = client.status()
+    started = "" if running else "; it was not running, and has been started"
+    yield Verdict.OK, f"version {state.version}, process {state.pid}{started}"
+
+
+def _cat_tools() -> Findings:
+    access = background_access()
+    if not access:
+        yield Verdict.NOTE, "none is set up; to connect one, run: prephrase setup"
+        return
+    if is_answering(access):
+        yield Verdict.OK, f"served on port {access.port}"
+    else:
+        yield Verdict.FAIL, f"not served on port {access.port}; run: prephrase serve --background"
+    if not login_item().exists():
+        yield Verdict.NOTE, "not served after a restart; run: prephrase setup --yes --login"
+
+
+def _extras() -> Findings:
+    missing = [extra for extra, name in _EXTRAS.items() if not any(distributions(name=name))]
+    if installed := [extra for extra in _EXTRAS if extra not in missing]:
+        yield Verdict.OK, ", ".join(installed)
+    if missing:
+        advice = f'if you use one: pip install "prephrase[{missing[0]}]"'
+        yield Verdict.NOTE, f"not installed: {', '.join(missing)}; {advice}"
+
+
+def _is_on_disk(entry: Entry) -> bool:
+    return Store().folder_of(entry).is_dir()
+
+
+def _not_fetched(entry: Entry) -> tuple[Verdict, str]:
+    size = f" ({entry.megabytes:,} MB)" if entry.megabytes else ""
+    return Verdict.NOTE, f"{entry.name} is not on disk; it is fetched on first use{size}"
+
+
+def _models(options: Options) -> Findings:
+    roles = PROFILES.get(options.profile, PROFILES["lite"])  # model_for refuses an unknown one.
+    entries = {entry.name: entry for entry in (model_for(role, options) for role in roles)}
+    for entry in entries.values():
+        yield (
+            (Verdict.OK, f"{entry.name} is on disk") if _is_on_disk(entry) else _not_fetched(entry)
+        )
+
+
+def _languages(settings: Settings, pairs: list[LanguagePair] | None) -> LanguagePair:
+    """The user's pair, completed from the engine's own; English to German where that fits."""
+    source, target = settings.get("from", str, ""), settings.get("to", str, "")
+    usual = LanguagePair.parse(source or "en", target or "de")
+    fitting = [
+        pair
+        for pair in pairs or ()
+        if (not source or pair.source == usual.source)
+        and (not target or pair.target == usual.target)
+    ]
+    return usual if usual in fitting or not fitting else fitting[0]
+
+
+def _engine(settings: Settings, options: Options, may_spend: bool) -> Findings:
+    pairs = pairs_of(options)  # A service checks the key for this, and charges nothing.
+    languages = _languages(settings, pairs)
+    if glossary := settings.get("glossary", Path, None):
+        terms = read_glossary(glossary, languages)
+        yield Verdict.OK, f"the glossary has {len(terms):,} terms for {languages}"
+    choice = choose_engine(options, languages)
+    if choice.label in catalogue() and not _is_on_disk(catalogue()[choice.label]):
+        yield _not_fetched(catalogue()[choice.label])
+    elif choice.paid and not may_spend:
+        state = "lists its languages" if pairs else "is set up"
+        yield Verdict.NOTE, f"{choice.label} {state}; to pay for one sentence, add --spend"
+    else:
+        trial = try_translation(replace(options, method="none"), languages)
+        yield Verdict.OK, f"{choice.label}, {languages}: {trial}"
+
+
+def examine(flags: argparse.Namespace) -> Iterator[Finding]:
+    try:
+        settings = Settings(flags)
+        options = settings.options()
+    except (PrephraseError, OSError) as error:
+        yield Finding(Verdict.FAIL, "Settings", str(error))
+        return
+    path = settings_path()
+    yield Finding(Verdict.OK, "Settings", str(path) if path.exists() else f"defaults; no {path}")
+    checks: dict[str, Callable[[], Findings]] = {
+        "Daemon": _daemon,
+        "CAT tools": _cat_tools,
+        "Extras": _extras,
+        "Models": partial(_models, options),
+        "Engine": partial(_engine, settings, options, flags.spend),
+    }
+    for topic, check in checks.items():
+        try:
+            for verdict, message in check():
+                yield Finding(verdict, topic, message)
+        except (PrephraseError, OSError) as error:
+            yield Finding(Verdict.FAIL, topic, str(error))

@@ -1,0 +1,189 @@
+"""The steps of `prephrase setup`. Nothing is written until a trial translation has worked."""
+
+import argparse
+import os
+import shlex
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import tomlkit
+
+from prephrase.errors import SetupError, UsageError
+from prephrase.languages import LanguagePair
+from prephrase.services import SERVICES, fields_of, variable_for
+from prephrase_connectors.commands.serve import DEFAULT_PORT
+from prephrase_connectors.files import write_atomically
+from prephrase_connectors.http_settings import (
+    background_access,
+    restart_in_background,
+    settings_file_alone,
+)
+from prephrase_connectors.keys import store_key, stored_key
+from prephrase_connectors.settings import Settings, settings_path
+from prephrase_connectors.setup import TOOLS, tools
+from prephrase_connectors.setup.login import login_item, start_at_login
+from prephrase_connectors.setup.questions import Questions, say
+from prephrase_connectors.setup.trial import try_translation
+from prephrase_proto.home import home
+from prephrase_proto.launch import make_way
+
+_COMMAND = "command:"
+
+
+def _with_full_paths(engine: str) -> str:
+    """The background daemon does not run in this folder."""
+    if not engine.startswith(_COMMAND):
+        return (
+            str(Path(engine).absolute()) if os.sep in engine and Path(engine).is_dir() else engine
+        )
+    try:
+        words = shlex.split(engine.removeprefix(_COMMAND))
+    except ValueError:
+        return engine  # The trial says what is wrong with it.
+    # Unlike Path.is_file, this does not fail on a word too long to be a name.
+    full = [str(Path(w).absolute()) if os.path.isfile(w) else w for w in words]  # noqa: PTH113
+    return engine if full == words else _COMMAND + shlex.join(full)
+
+
+def _choose_engine(flags: argparse.Namespace, settings: Settings, ask: Questions) -> str:
+    engine = settings.get("engine", str, "")
+    if not flags.engine:
+        ask.tell(
+            "Engines on this machine: t5-small, apertium, command:PROGRAM ARGS\n"
+            f"Services, which receive your text: {', '.join(SERVICES)}"
+        )
+        engine = ask.text("Engine" if engine else "Engine (Enter for a built-in model)", engine)
+    return engine.lower() if engine.lower() in SERVICES else _with_full_paths(engine)
+
+
+def _engine_options(
+    engine: str, given: list[str], known: Mapping[str, str], ask: Questions
+) -> dict[str, str]:
+    fields = {field.name: field for field in fields_of(engine)}
+    options = dict(known)
+    flagged = {name: value for name, _, value in (option.partition("=") for option in given)}
+    for name in flagged:
+        if name not in fields:
+            raise UsageError(f"this engine's options are: {', '.join(fields) or 'none'}")
+        if fields[name].secret:  # Other programs can read a command line.
+            raise UsageError(f"give the {name} in {variable_for(engine, name)}, not as a flag")
+    options |= flagged
+    for name, field in sorted(fields.items(), key=lambda item: item[1].secret):
+        is_usual = name in ("key", "region") or (engine, name) == ("openai", "url")
+        if name in flagged or not (field.required or is_usual):
+            continue
+        question = f"{name.capitalize()}, {field.purpose}"
+        if not field.secret:
+            options[name] = ask.text(question, options.get(name, ""))
+            continue
+        if engine == "openai" and options["url"] != known.get("url", ""):
+            # One provider's key must not be sent to another.
+            options[name] = os.environ.get(variable_for(engine, name), "")
+        question += "; Enter keeps the present one" if options.get(name) else ""
+        options[name] = ask.secret(question) or options.get(name, "")
+    if options.get("credentials"):
+        options["credentials"] = str(Path(options["credentials"]).absolute())
+    return {name: value for name, value in options.items() if value}
+
+
+def _keep_keys(
+    engine: str, options: Mapping[str, str], known: Mapping[str, str], is_for_a_tool: bool
+) -> None:
+    """A login has none of this shell's variables, so a tool needs their keys in the keyring too."""
+    for field in fields_of(engine):
+        value = options.get(field.name, "")
+        is_typed = value not in (known.get(field.name), "")
+        is_dropped = not value and field.name in known
+        is_lasting = field.required or field.name == "key"  # Session tokens expire.
+        if not (field.secret and is_lasting and (is_typed or is_dropped or is_for_a_tool)):
+            continue
+        try:
+            if value != (stored_key(engine, field.name) or ""):
+                store_key(engine, field.name, value)
+                say(f"Updated the {field.name} in the system keyring.")
+        except SetupError:
+            if is_typed:
+                raise
+            variable = variable_for(engine, field.name)
+            say(f"There is no keyring, so the daemon needs {variable} whenever it is started.")
+
+
+def _write_settings(values: Mapping[str, object], engine: str, options: Mapping[str, str]) -> None:
+    """Change these values, and keep the user's other values and comments. None removes one."""
+    path = settings_path()
+    document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
+    for name, value in {"format": 1, **values}.items():
+        if value is None:
+            document.pop(name, None)
+        else:
+            document[name] = value
+    for field in fields_of(engine):
+        table = engine.partition(":")[0]
+        if field.name in options and not field.secret:
+            document.setdefault(table, tomlkit.table())[field.name] = options[field.name]
+        else:
+            document.get(table, {}).pop(field.name, None)
+    write_atomically(path, tomlkit.dumps(document).encode())
+    say(f"Wrote {path}")
+
+
+def _connect(tool: str, at_login: bool | None, languages: LanguagePair, omegat: Path) -> None:
+    access, item = background_access(), login_item()
+    if not access:
+        if tool == "none":
+            item.remove()
+            with make_way():
+                say("CAT tools are no longer served.")
+        return
+    if tool == "omegat":
+        tools.install_plugin(omegat, access.port, access.token)
+    restart_in_background(access)
+    say(f"The daemon is serving CAT tools on port {access.port}.")
+    if at_login:
+        start_at_login(item)
+        say("It will start at each login. To undo that, run: prephrase setup --yes --no-login")
+    elif at_login is False:
+        item.remove()
+        say("After each login, start it with: prephrase serve --background")
+    with settings_file_alone() as variables:
+        if variables:
+            say(f"It follows the settings file, and ignores {', '.join(variables)}.")
+    if tool:
+        print(tools.instructions(tool, access.port, access.token, languages, omegat))
+
+
+def set_up(flags: argparse.Namespace) -> None:
+    if flags.port is not None and not 1 <= flags.port <= 65_535:
+        raise UsageError("the port must be from 1 to 65535")
+    is_scripted = not sys.stdin.isatty() and (flags.engine or flags.tool)
+    ask = Questions(may_ask=not (flags.yes or is_scripted))
+    settings, present = Settings(flags), background_access()
+    engine = _choose_engine(flags, settings, ask)
+    known = settings.engine_options(engine)
+    engine_options = _engine_options(engine, flags.option, known, ask)
+    source = getattr(flags, "from") or ask.text("Source language", settings.get("from", str, "en"))
+    target = flags.to or ask.text("Target language", settings.get("to", str, "de"))
+    languages = LanguagePair.parse(source, target)
+    tool = flags.tool or ask.choice(f"CAT tool ({', '.join(TOOLS)}; Enter to skip)", TOOLS)
+    if tool in tools.TOOLS_WITHOUT_TOKEN and settings.get("http_token", str, ""):
+        raise UsageError(f"the plugin for {tool} cannot send the HTTP token; unset the token")
+    is_for_a_tool = tool != "none" and bool(tool or present)
+    at_login = flags.login
+    if at_login is None and tool and is_for_a_tool:
+        at_login = ask.confirm("Start Prephrase at login, so that your tool always finds it?")
+
+    surroundings = {"folder": str(home()), "path": os.environ.get("PATH", os.defpath)}
+    options = replace(
+        settings.options(), engine=engine, engine_options=surroundings | engine_options
+    )
+    say("Trying one sentence. The first time, this downloads the models.")
+    say(try_translation(options, languages))
+
+    _keep_keys(engine, engine_options, known, is_for_a_tool)
+    port = flags.port or (present.port if present else DEFAULT_PORT)
+    chosen = {"engine": engine, "method": flags.method, "profile": flags.profile}
+    values: dict[str, object] = {name: value for name, value in chosen.items() if value}
+    _write_settings(values | {"http": port if is_for_a_tool else None}, engine, engine_options)
+    _connect(tool, at_login, languages, flags.omegat_folder or tools.omegat_folder())
