@@ -18,8 +18,9 @@ from prephrase_proto import convert
 from prephrase_proto.v1 import prephrase_pb2 as pb
 
 # Of the time that a request has: the search gets the first part, then the aligner places codes.
-_SHARE_TO_SEARCH = 0.75
-_SHARE_TO_ALIGN = 0.92
+_SHARES = (0.75, 0.92)
+# Loading a model can freeze every thread for a second, so an answer then goes out early.
+_SHARES_WHILE_LOADING = (0.35, 0.45)
 
 _log = logging.getLogger(__name__)
 
@@ -95,7 +96,9 @@ class SharedRun(Run):
         background.release(self.task)
         self.roles.move(Priority.INTERACTIVE if self._work else Priority.FIRST_ANSWER)
         try:
-            return await self._best_by(deadline)
+            return await (
+                asyncio.shield(self.task) if deadline is None else self._best_by(deadline)
+            )
         finally:
             self._waiters -= 1
             if not self._waiters and not self.task.done():
@@ -105,16 +108,18 @@ class SharedRun(Run):
                 else:
                     self.task.cancel()
 
-    async def _best_by(self, deadline: float | None) -> Result:
+    async def _best_by(self, deadline: float) -> Result:
         begun = time.monotonic()
-        seconds = None if deadline is None else deadline - begun
-        await asyncio.wait([self.task], timeout=seconds and seconds * _SHARE_TO_SEARCH)
+        for shares in (_SHARES_WHILE_LOADING, _SHARES):
+            stop_searching, stop_aligning = (begun + (deadline - begun) * each for each in shares)
+            await asyncio.wait([self.task], timeout=stop_searching - time.monotonic())
+            if self.task.done() or self._workshop.is_loading:
+                break
         await self._can_answer.wait()
-        if self.task.done() and not (self.task.exception() and self._work and seconds is not None):
+        if not self._work or (self.task.done() and not self.task.exception()):
             return self.task.result()
-        assert self._work and seconds is not None
         self.roles.guessed_alignment = False
-        hurry = align_by.set(begun + seconds * _SHARE_TO_ALIGN)
+        hurry = align_by.set(stop_aligning)
         try:
             result = await self._result(self._work)
         finally:

@@ -49,6 +49,10 @@ class Workshop:
         self._loaders = ThreadPoolExecutor(_LOADERS)
         self._loading: dict[Hashable, asyncio.Future[Any]] = {}
 
+    @property
+    def is_loading(self) -> bool:
+        return bool(self._loading)
+
     def load(self, key: Hashable, load: Callable[[], T]) -> asyncio.Future[T]:
         """Run a slow call off the event loop. Callers with one key share a thread."""
 

@@ -41,11 +41,11 @@ class Adapter(ServiceEngine):
 
     def _connect_basic(self) -> Any:
         from google.auth.api_key import Credentials
-        from google.cloud import translate_v2
+        from google.cloud.translate_v2 import Client
 
         endpoint = {"api_endpoint": self.url} if self.url else None
-        key = Credentials(self.options["key"])
-        client = translate_v2.Client(credentials=key, client_options=endpoint)
+        key = Credentials(self.options["key"])  # type: ignore[no-untyped-call]
+        client = Client(credentials=key, client_options=endpoint)
         # The SDK takes a timeout only at this depth.
         call = client._connection.api_request
         client._connection.api_request = lambda **request: call(**request, timeout=self.timeout)
@@ -57,7 +57,7 @@ class Adapter(ServiceEngine):
 
         path = Path(self.options.get("folder", ""), Path(self.options["credentials"]).expanduser())
         try:
-            account = Credentials.from_service_account_file(str(path))
+            account = Credentials.from_service_account_file(str(path))  # type: ignore[no-untyped-call]
         except (OSError, ValueError):
             raise SetupError("the credentials for google are not a service account file") from None
         location = _GLOSSARY_LOCATION if "glossary" in self.options else "global"
