@@ -41,7 +41,7 @@ class Brief:
     def __init__(self, options: Options, languages: LanguagePair) -> None:
         self.languages = languages
         self.choice = choice = choose_engine(options, languages)
-        budget, cap = options.budget, options.daily_cap
+        budget, cap = options.budget, None if choice.runs_here else options.daily_cap
         if choice.paid:
             budget, cap = budget or PAID_BUDGET, PAID_DAILY_CAP if cap is None else cap
         self.options = replace(

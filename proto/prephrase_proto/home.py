@@ -26,13 +26,13 @@ def home() -> Path:
 
 @cache
 def build_version() -> str:
-    """The release and a digest of its code, since two installs from git may share a number."""
+    """The release and a digest of its files, since two installs from git may share a number."""
     digest = hashlib.sha256()
     for package in _PACKAGES:
         spec = find_spec(package)
         for folder in (spec and spec.submodule_search_locations) or ():
-            for path in sorted(Path(folder).rglob("*.*")):
-                if path.suffix in (".py", ".toml", ".json", ".txt"):
+            for path in sorted(Path(folder).rglob("[!.]*.*")):
+                if path.parent.name != "__pycache__" and path.is_file():
                     digest.update(path.read_bytes())
     return f"{__version__}+{digest.hexdigest()[:8]}"
 

@@ -7,7 +7,7 @@ from running import ECHO, EN_DE, UPPER, line_engine, program_engine, wait_until
 from prephrase.errors import InputError, SetupError, UsageError
 from prephrase.languages import LanguagePair
 from prephrase.options import Options
-from prephrase.result import Failure
+from prephrase.result import Failure, Spend
 from prephrase.segment import MAX_SEGMENT_CHARACTERS, Code, CodeKind, Segment
 from prephrase_proto.home import Address
 from prephrase_proto.v1 import prephrase_pb2 as pb
@@ -101,6 +101,13 @@ def test_the_client_raises_plain_errors(client):
 def test_a_deadline_before_the_plain_translation_is_exceeded(client):
     with pytest.raises(TimeoutError):
         client.translate(Segment("Hi"), EN_DE, plain(line_engine("time.sleep(2)")), timeout=0.2)
+
+
+def test_a_search_with_the_real_models_is_kept_for_the_next_request(client):
+    segment = Segment("The committee <b>called off</b> the deal at the eleventh hour.")
+    first, second = (client.translate(segment, EN_DE, Options("t5-small")) for _ in range(2))
+    assert "<b>" in first.translation.text and first.spend.characters > 0
+    assert second == first._replace(cached=True, spend=Spend())
 
 
 def test_cancelling_a_stream_ends_its_call(client, channel, token):

@@ -116,6 +116,11 @@ def test_the_pause_that_a_service_asks_for_is_kept(server, pauses):
     assert pauses == [17]
 
 
+def test_a_rate_limit_is_waited_out_for_a_whole_minute(server, pauses):
+    server.lasting_fault = "throttle"
+    assert isinstance(failure(engine_for(server)), UnsentError) and 60 < sum(pauses) < 70
+
+
 def test_a_service_that_stays_down_is_soon_left_alone(server):
     server.lasting_fault = "outage"
     engine = engine_for(server)
@@ -293,7 +298,7 @@ def test_only_a_server_that_takes_a_key_counts_as_paid():
     own = {"url": "http://127.0.0.1:1"}
     assert is_paid("deepl") and is_paid("openai") and is_paid("openai", **own, key="k")
     assert not is_paid("libretranslate", **own) and not is_paid("deepl", price="0")
-    assert not is_paid("t5-small")
+    assert is_paid("deepl", key="free:fx") and not is_paid("t5-small")
 
 
 _words = st.text(st.sampled_from("ab <>&;\"'/#1=\né") | st.characters(), max_size=8)

@@ -71,29 +71,33 @@ def _service(name: str, options: Mapping[str, str], languages: LanguagePair) -> 
         if not field.secret and field.name not in _LEAVE_TRANSLATIONS_ALONE
     ]
     price = number(options, "price")
-    if price is None:
-        # A server that asks for no key cannot send a bill.
-        is_own_server = known.price is None and bool(engine.url) and "key" not in options
-        price = 0.0 if is_own_server else known.price
+    if price is None and known.price is None and engine.url and "key" not in options:
+        price = 0.0  # A server that asks for no key cannot send a bill.
     return EngineChoice(
         name,
         (name, *sorted(identity)),
         False,
         lambda _: engine,
         engine.wire_pair(languages),
-        price != 0,
-        price,
+        price != 0,  # A free plan has a quota, so it counts too.
+        engine.list_price() if price is None else price,
         engine,
         tuple(f"{field.name}={value}" for field, value in given),
     )
 
 
 def _command(command: str, options: Mapping[str, str], languages: LanguagePair) -> EngineChoice:
-    engine = CommandEngine(command, options.get("folder"), options.get("path"))
-    # A program can change in ways that no file shows, so by default its replies last a day.
-    identity = ("command", engine.fingerprint(), options.get("version") or str(date.today()))
+    folder = options.get("folder")
+    engine = CommandEngine(command, folder, options.get("path"))
+    # A program can change in ways that no file shows, so unless the user vouches for it with a
+    # version, its replies count only for today and for this folder.
+    identity = (
+        "command",
+        engine.fingerprint(),
+        options.get("version") or f"{date.today()} {folder}",
+    )
     price = number(options, "price") or 0.0
-    pair, access = languages.primary(), (str(price),)
+    pair, access = languages.primary(), (str(price), folder or "")
     return EngineChoice(
         "command", identity, False, lambda _: engine, pair, price > 0, price, access=access
     )

@@ -88,8 +88,8 @@ class CommandEngine(LineEngine):
         paths = {Path(self._folder or "", name) for name in names}
         scripts = [path for path in paths if path.suffix == ".py" and stamp(path)]
         paths.update(module for script in scripts for module in script.parent.glob("*.py"))
-        stamps = [stamp(path) for path in sorted(paths)]
-        return hashlib.sha256(repr((self._arguments, self._folder, stamps)).encode()).hexdigest()
+        stamps = sorted(filter(None, map(stamp, paths)))
+        return hashlib.sha256(repr((self._arguments, stamps)).encode()).hexdigest()
 
     def check(self, languages: LanguagePair) -> None:
         """Only the user knows which pairs the program has."""

@@ -58,6 +58,10 @@ class Adapter(ServiceEngine):
         sides = client.get_source_languages(), client.get_target_languages()
         return [(source.code, target.code) for source, target in product(*sides)]
 
+    def list_price(self) -> float | None:
+        is_free_plan = self.options.get("key", "").endswith(":fx")
+        return 0.0 if is_free_plan else super().list_price()
+
     def billed(self, source: Segment) -> int:
         """Tags and context are free."""
         return len(source.text)

@@ -14,6 +14,10 @@ from prephrase.errors import (
 
 QUOTA_SPENT = 456  # DeepL's status; adapters give it for their own service's way of saying so.
 
+_ATTEMPTS_TO_CONNECT = 4
+_ATTEMPTS_IN_AN_OUTAGE = 6
+_ATTEMPTS_IF_THROTTLED = 8  # The pauses add up to over a minute, which most rate limits count by.
+
 # Four HTTP libraries lie under the SDKs, and each has its own classes for these.
 _NEVER_CONNECTED = re.compile(r"ConnectionRefused|gaierror|NewConnection|Connect(Error|Timeout)")
 _UNTRUSTED = re.compile(r"SSLCertVerification")
@@ -29,8 +33,9 @@ class Refusal(NamedTuple):
 class BusyError(UnsentError):
     """Worth trying again."""
 
-    def __init__(self, message: str, retry_after: str | None = None) -> None:
+    def __init__(self, message: str, attempts: int, retry_after: str | None = None) -> None:
         super().__init__(message)
+        self.attempts = attempts
         self.retry_after = int(retry_after) if retry_after and retry_after.isdecimal() else 0
 
 
@@ -47,7 +52,9 @@ def explain(name: str, error: Exception, refusal: Refusal | None) -> PrephraseEr
     if _UNTRUSTED.search(causes):
         return SetupError(f"the certificate of the server for {name} is not trusted")
     if _NEVER_CONNECTED.search(causes):
-        return BusyError(f"{name} cannot be reached; check the network and its url")
+        return BusyError(
+            f"{name} cannot be reached; check the network and its url", _ATTEMPTS_TO_CONNECT
+        )
     # The text may have been translated and billed, so it is not sent again.
     if _TIMED_OUT.search(causes):
         return EngineError(f"{name} gave no answer in time")
@@ -61,9 +68,17 @@ def _refused(name: str, refusal: Refusal) -> PrephraseError:
     if status in (402, QUOTA_SPENT):
         return UnsentError(f"the quota at {name} is spent")
     if status == 429:
-        return BusyError(f"{name} keeps refusing requests as too many", refusal.retry_after)
+        return BusyError(
+            f"{name} keeps refusing requests as too many",
+            _ATTEMPTS_IF_THROTTLED,
+            refusal.retry_after,
+        )
+    if status == 504:  # The service behind the gateway may have finished, and billed.
+        return EngineError(f"{name} gave no answer in time")
     if status == 408 or status >= 500:
-        return BusyError(f"{name} is out of order (HTTP {status})", refusal.retry_after)
+        return BusyError(
+            f"{name} is out of order (HTTP {status})", _ATTEMPTS_IN_AN_OUTAGE, refusal.retry_after
+        )
     if status in (400, 404, 422):
         if re.search(r"glossary|terminolog|category", message):
             return SetupError(f"{name} has no such glossary or model for this language pair")

@@ -24,8 +24,7 @@ T = TypeVar("T")
 
 TRADITIONAL_CHINESE = ("zh-Hant", "zh-TW", "zh-HK", "zh-MO")
 
-_ATTEMPTS = 6
-_BACK_OFF = tenacity.wait_exponential(0.5, max=8) + tenacity.wait_random(0, 0.25)
+_BACK_OFF = tenacity.wait_exponential(0.5, max=30) + tenacity.wait_random(0, 0.25)
 _LONGEST_PAUSE = 60
 _FAILURES_BEFORE_A_REST = 3
 _REST_SECONDS = 15
@@ -66,6 +65,11 @@ def _host_of(url: str) -> str | None:
 def _size(text: str) -> int:
     """At least the bytes that a text takes in a request."""
     return len(json.dumps(text))
+
+
+def _is_last(state: tenacity.RetryCallState) -> bool:
+    error = state.outcome and state.outcome.exception()
+    return not isinstance(error, BusyError) or state.attempt_number >= error.attempts
 
 
 def _pause(state: tenacity.RetryCallState) -> float:
@@ -123,6 +127,9 @@ class ServiceEngine:
     def needs(self, field: Field) -> bool:
         return field.required
 
+    def list_price(self) -> float | None:
+        return SERVICES[self.name].price
+
     def wire_pair(self, languages: LanguagePair) -> LanguagePair:
         def code(tag: str, codes: Mapping[str, str]) -> str:
             language, *rest = tag.split("-")
@@ -137,7 +144,7 @@ class ServiceEngine:
         self._connected()
 
     def pairs(self) -> list[LanguagePair] | None:
-        found = self._call(self.languages, attempts=1)
+        found = self._call(self.languages, retry=False)
         if found is None:
             return None
         tags = {}
@@ -172,7 +179,7 @@ class ServiceEngine:
             if field.secret and not all("!" <= character <= "~" for character in value):
                 raise SetupError(f"the {field.name} for {self.name} holds a stray character")
 
-    def _call(self, call: Callable[[Any], T], attempts: int = _ATTEMPTS) -> T:
+    def _call(self, call: Callable[[Any], T], *, retry: bool = True) -> T:
         client = self._connected()
 
         def attempt() -> T:
@@ -187,14 +194,9 @@ class ServiceEngine:
         until, cause = self._rest
         if time.monotonic() < until:
             raise UnsentError(cause)
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(BusyError),
-            stop=tenacity.stop_after_attempt(attempts),
-            wait=_pause,
-            reraise=True,
-        )
+        retrying = tenacity.Retrying(stop=_is_last, wait=_pause, reraise=True)
         try:
-            answer = retrying(attempt)
+            answer = retrying(attempt) if retry else attempt()
         except EngineError as error:
             # Without a rest, each batch of a file would wait out a dead service by itself.
             self._failures += not isinstance(error, SuspectSegmentError)
