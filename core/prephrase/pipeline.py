@@ -1,11 +1,10 @@
 """One segment's way from source to result: take apart, translate, search, put together."""
 
-import asyncio
-from collections.abc import Awaitable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
-from typing import TypeVar
 
 from prephrase.codes import take_apart
+from prephrase.concurrency import each
 from prephrase.errors import EngineError, InputError
 from prephrase.guards.edits import CHECKED_LANGUAGES
 from prephrase.guards.translation import runs_away
@@ -18,21 +17,6 @@ from prephrase.segment import MAX_SEGMENT_CHARACTERS, MAX_SEGMENT_CODES, Segment
 from prephrase.terms import Glossary
 
 MAX_EDITED_CHARACTERS = 2_000
-
-T = TypeVar("T")
-
-
-async def _each(steps: Iterable[Awaitable[T]]) -> list[T]:
-    """Like gather, but a failure stops the rest, and the usual single step costs no task."""
-    steps = list(steps)
-    if len(steps) == 1:
-        return [await steps[0]]
-    tasks = [asyncio.ensure_future(step) for step in steps]
-    try:
-        return await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
 
 
 def _check(segment: Segment) -> None:
@@ -60,11 +44,11 @@ class SegmentJob:
         ]
 
     async def start(self) -> None:
-        await _each(search.start() for search in self._searches)
+        await each(search.start() for search in self._searches)
 
     async def improve(self) -> None:
         if self._options.method in SEARCHES:
-            await _each(map(self._improve, self._searches))
+            await each(map(self._improve, self._searches))
 
     async def _improve(self, search: Search) -> None:
         language = self._roles.languages.primary().source
@@ -100,7 +84,7 @@ class SegmentJob:
             translation,
             baseline,
             Segment(edited_source.text, edited_source.codes),
-            engine_calls=max((len(search.sent) for search in searches), default=0),
+            engine_calls=max((search.engine_calls for search in searches), default=0),
             errors=tuple(self._errors(best, translation.text)),
             baseline_errors=tuple(self._errors(plain, baseline.text)),
             estimate=self._estimate(best),
@@ -111,7 +95,7 @@ class SegmentJob:
         )
 
     async def _assemble(self, versions: Sequence[Version]) -> Segment:
-        finished = await _each(
+        finished = await each(
             search.piece.finish(version.source, version.translation, self._roles.align)
             for search, version in zip(self._searches, versions, strict=True)
         )

@@ -1,12 +1,14 @@
 """The state and the steps that every method shares, for one piece of text."""
 
-import asyncio
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from prephrase.codes import Piece
+from prephrase.concurrency import each
 from prephrase.errors import EngineError, OutOfBudgetError
-from prephrase.guards.edits import edit_fault
+from prephrase.frames import without_frame
+from prephrase.guards.edits import edit_fault, literal_fault
 from prephrase.guards.translation import harms, runs_away
 from prephrase.options import Options
 from prephrase.roles import (
@@ -20,7 +22,7 @@ from prephrase.roles import (
 )
 from prephrase.segment import Segment, Span
 from prephrase.terms import TermUse
-from prephrase.text import token_spans, tokens
+from prephrase.text import sentence_spans, splice, token_spans, tokens
 
 
 class Version(NamedTuple):
@@ -46,9 +48,11 @@ class Search:
     ) -> None:
         self.piece, self.options, self.terms = piece, options, terms
         self.original = piece.text
+        self.languages = roles.languages
         self._segment, self._roles = segment, roles
         self._protected = (*piece.protected, *(use.written for use in terms))
         self.sent: set[str] = set()
+        self._sentences: list[tuple[Span, Span, Search]] = []
         self.weighed: list[Version] = []
         self.estimates: dict[Version, float] = {}
         self.errors: dict[Version, list[ErrorSpan]] = {}
@@ -56,8 +60,12 @@ class Search:
         self.has_budget = True
 
     async def start(self) -> None:
-        self.baseline = self.best = await self._send(self.original)
-        self.weighed.append(self.baseline)
+        self._begin(await self._send(self.original))
+
+    def _begin(self, baseline: Version) -> None:
+        self.baseline = self.best = baseline
+        self.sent.add(baseline.source)
+        self.weighed.append(baseline)
 
     async def _send(self, source: str) -> Version:
         request = self.piece.with_codes(source) if self._roles.engine_takes_codes else None
@@ -80,12 +88,67 @@ class Search:
             self.notes.append(f"A rewrite could not be tried: {error}.")
         return None
 
+    async def translate_framed(self, framed: str) -> Version | None:
+        version = await self.translate(framed)
+        bare = version and without_frame(version.translation, self.baseline.translation.text)
+        return Version(framed, bare) if bare else None
+
     async def translate_all(self, edits: Sequence[str]) -> list[Version]:
-        return [version for version in await asyncio.gather(*map(self.translate, edits)) if version]
+        return [version for version in await each(map(self.translate, edits)) if version]
+
+    @property
+    def engine_calls(self) -> int:
+        return max(len(search.sent) for search in (self, *(s for _, _, s in self._sentences)))
+
+    def split(self) -> list["Search"]:
+        """A search for each sentence, if the plain translation has as many; else just this one."""
+        source, plain = self.original, self.baseline.translation.text
+        sources = sentence_spans(source, self.languages.primary().source)
+        targets = sentence_spans(plain, self.languages.primary().target)
+        if self._segment.max_length is not None or not 1 < len(sources) == len(targets):
+            return [self]
+        pairs = list(zip(sources, targets, strict=True))
+        scale = len(plain) / len(source)
+        if not all(0.6 < len(t.of(plain)) / len(s.of(source)) / scale < 1.7 for s, t in pairs):
+            return [self]  # One sentence was split and two were joined.
+        for span, target in pairs:
+            text = span.of(source)
+            context = Segment(
+                text,
+                before=f"{self._segment.before} {source[: span.start]}".strip(),
+                after=f"{source[span.end :]} {self._segment.after}".strip(),
+            )
+            terms = [use for use in self.terms if use.written in text]
+            search = Search(Piece(text), context, terms, self._roles, self.options)
+            search._protected = self._protected
+            search._begin(Version(text, Segment(target.of(plain))))
+            self._sentences.append((span, target, search))
+        return [search for _, _, search in self._sentences]
+
+    def _joined(self, chosen: dict["Search", Version]) -> Version:
+        parts = [(s, t, chosen.get(search, search.best)) for s, t, search in self._sentences]
+        source = splice(self.original, [(span, version.source) for span, _, version in parts])
+        translations = [(span, version.translation.text) for _, span, version in parts]
+        return Version(source, Segment(splice(self.baseline.translation.text, translations)))
+
+    def join(self) -> None:
+        """Take over the best that the searches from `split` have found so far."""
+        searches = [search for _, _, search in self._sentences]
+        if not searches:
+            return
+        joined, plain = self._joined({}), self.baseline.translation.text
+        is_sound = self._met(joined.translation.text) >= self._met(plain)
+        self.best = joined if is_sound and joined.source != self.original else self.baseline
+        others = (self._joined({s: version}) for s in searches for version in s.weighed[1:])
+        self.weighed = [self.baseline, *others]
+        self.notes = [note for search in searches for note in search.notes]
+        if scored := [search for search in searches if search.estimates]:
+            self.estimates[joined] = fmean(s.estimates[s.best] for s in scored)
+            self.estimates[self.baseline] = fmean(s.estimates[s.baseline] for s in scored)
 
     async def detect(self, version: Version) -> list[ErrorSpan]:
         if version not in self.errors:
-            bitext = Bitext(version.source, version.translation.text, self._roles.languages)
+            bitext = Bitext(version.source, version.translation.text, self.languages)
             self.errors[version] = await self._roles.detect(bitext)
         return self.errors[version]
 
@@ -110,7 +173,7 @@ class Search:
         request = EditRequest(
             text,
             self.original,
-            self._roles.languages.primary().source,
+            self.languages.primary().source,
             span,
             count,
             self._protected,
@@ -120,8 +183,9 @@ class Search:
         )
         proposed = dict.fromkeys(edit.strip() for edit in await self._roles.rewrite(style, request))
         fresh = (edit for edit in proposed if edit not in request.avoid)
-        sound = [edit for edit in fresh if not edit_fault(self.original, edit, self._protected)]
-        return sound[:count]
+        # A rule keeps the meaning by design, and may well turn "dont" into a negation.
+        fault = literal_fault if style is EditStyle.RULES else edit_fault
+        return [edit for edit in fresh if not fault(self.original, edit, self._protected)][:count]
 
     async def margin(self) -> float:
         return await self._roles.margin()
@@ -129,12 +193,15 @@ class Search:
     async def judge(self, versions: Sequence[Version], margin: float = 0.0) -> bool:
         """Score against the original source, and say whether one of `versions` is the new best."""
         plain = self.baseline.translation.text
-        new = [v for v in versions if not harms(self.original, plain, v.translation.text)]
+        languages = self.languages.primary()
+        new = [
+            v for v in versions if not harms(self.original, plain, v.translation.text, languages)
+        ]
         if not new:
             return False
         weighed = [*self.weighed, *new]
         texts = tuple(version.translation.text for version in weighed)
-        scores = await self._roles.score(CandidateSet(self.original, texts, self._roles.languages))
+        scores = await self._roles.score(CandidateSet(self.original, texts, self.languages))
         self.weighed, self.estimates = weighed, dict(zip(weighed, scores, strict=True))
 
         def rank(version: Version) -> tuple[bool, int, float]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 
 from prephrase.errors import UsageError
 from prephrase.options import Options
@@ -19,6 +20,8 @@ PROFILES: Mapping[str, Mapping[str, str]] = {
         "entailment": "nli-minilm",
     },
 }
+SELECTOR_FILE, LEXICON_FILE = "selector.json", "lexicon.npz"
+_TUNING_FILES = {"estimator": SELECTOR_FILE, "detector": SELECTOR_FILE, "aligner": LEXICON_FILE}
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Entry:
     layers: int = 0  # Keep only this many of an encoder's layers.
     prompt: str = ""
     pairs: Sequence[str] = ()
+    tuning: Path | None = None  # A file from `train`, used on top of the model.
 
 
 @cache
@@ -53,4 +57,7 @@ def model_for(role: str, options: Options) -> Entry:
         if role not in catalogue()[name].roles:
             raise UsageError(f"the model {name} cannot serve as the {role}")
         return catalogue()[name]
+    tuning = Path(name, _TUNING_FILES.get(role, ""))
+    if tuning.is_file():
+        return replace(default, tuning=tuning)
     return replace(default, name=name, hub=name, megabytes=0, licence="unknown")

@@ -1,46 +1,44 @@
-"""Quality estimates and error spans from how well two texts' words cover each other."""
+"""The lite estimator and detector: small trained heads over multilingual word vectors."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
 from prephrase.roles import Bitext, CandidateSet, ErrorSpan, Severity
-from prephrase.text import token_spans, tokens
-from prephrase_models.word_vectors import WordVectors
+from prephrase.segment import Span
+from prephrase.text import token_spans
+from prephrase_models.features import Features
+from prephrase_models.heads import Heads
 
-_SEVERITY_BELOW = ((0.4, Severity.CRITICAL), (0.5, Severity.MAJOR), (0.6, Severity.MINOR))
 
-
-class CoverageEstimator:
-    margin = 0.005
-
-    def __init__(self, vectors: WordVectors) -> None:
-        self._vectors = vectors
+class Selector:
+    def __init__(self, features: Features, heads: Heads) -> None:
+        self._features, self._heads = features, heads
+        self._selector = np.array(list(heads.selector.values()))
+        self._detector = np.array(list(heads.detector.values()))
+        self.margin = heads.margin
 
     def score(self, batch: Sequence[CandidateSet]) -> list[list[float]]:
-        texts = [tuple(tokens(t)) for item in batch for t in (item.source, *item.translations)]
-        encoded = iter(self._vectors(texts))
-        scores = []
-        for item in batch:
-            source = next(encoded).vectors
-            matches = [source @ next(encoded).vectors.T for _ in item.translations]
-            scores.append(
-                [float(m.max(0).mean() + m.max(1).mean()) / 2 if m.size else 0 for m in matches]
-            )
-        return scores
+        sets = self._features.of_sets([(item.source, item.translations) for item in batch])
+        return [(rows @ self._selector).tolist() for rows in sets]
 
     def detect(self, batch: Sequence[Bitext]) -> list[list[ErrorSpan]]:
-        texts = [tuple(tokens(t)) for item in batch for t in (item.source, item.translation)]
-        encoded = iter(self._vectors(texts))
-        found = []
-        for item in batch:
-            source, target = next(encoded), next(encoded)
-            support = (source.vectors @ target.vectors.T).max(0, initial=0)
-            by_word = np.maximum.reduceat(support, target.starts) if len(support) else support
-            errors = []
-            for span, match in zip(token_spans(item.translation), by_word, strict=True):
-                severity = next((s for limit, s in _SEVERITY_BELOW if match < limit), None)
-                if severity and span.of(item.translation).isalnum():
-                    errors.append(ErrorSpan(span, severity, float(1 - match)))
-            found.append(errors)
-        return found
+        described = self._features.describe([(item.source, item.translation) for item in batch])
+        odds = (each.words @ self._detector + self._heads.detector_bias for each in described)
+        return [
+            self._spans(item.translation, (1 / (1 + np.exp(-logits))).tolist())
+            for item, logits in zip(batch, odds, strict=True)
+        ]
+
+    def _spans(self, translation: str, chances: list[float]) -> list[ErrorSpan]:
+        """A run of doubtful words is one error, as severe as its worst word."""
+        levels = self._heads.severity_from
+        errors = []
+        words = zip(token_spans(translation), chances, strict=True)
+        for is_doubtful, group in groupby(words, key=lambda word: word[1] >= levels[0]):
+            if is_doubtful:
+                spans, run = zip(*group, strict=True)
+                severity = Severity(sum(max(run) >= level for level in levels))
+                errors.append(ErrorSpan(Span(spans[0].start, spans[-1].end), severity, max(run)))
+        return errors

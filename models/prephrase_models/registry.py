@@ -2,12 +2,22 @@
 
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 from prephrase.options import Options
 from prephrase.roles import Aligner, Detector, Editor, EditStyle, Engine, Estimator
 from prephrase_models.catalogue import Entry, model_for
+from prephrase_models.editors.checked import CheckedEditor
+from prephrase_models.editors.english_rules import RuleEditor
+from prephrase_models.editors.masked_lm import MaskedLmEditor
+from prephrase_models.editors.paraphraser import T5Paraphraser
 from prephrase_models.engines import EngineChoice
+from prephrase_models.entailment import Entailment
+from prephrase_models.estimator import Selector
+from prephrase_models.features import Features
+from prephrase_models.heads import SHIPPED, Heads
+from prephrase_models.lexicon import Lexicon
 from prephrase_models.runtime import Encoder, Int8Runtime, Seq2Seq
 from prephrase_models.store import Store
 from prephrase_models.word_vectors import WordVectors
@@ -57,26 +67,42 @@ class Models:
     def engine(self, choice: EngineChoice) -> Engine:
         return self._once(choice.identity, lambda: choice.open(self.seq2seq))
 
-    def aligner(self, options: Options) -> Aligner:
-        from prephrase_models.aligner import TransportAligner
+    def features(self, entry: Entry) -> Features:
+        return self._shared(Features, self.word_vectors(entry))
 
-        return self._shared(TransportAligner, self.word_vectors(model_for("aligner", options)))
+    def _tuning(self, load: Callable[[Path], T], path: Path) -> T:
+        """Read again when the file is trained anew."""
+        return self._once((path, path.stat().st_mtime_ns), lambda: load(path))
+
+    def aligner(self, options: Options) -> Aligner:
+        from prephrase_models.aligner import TransportAligner  # POT takes a second to import.
+
+        entry = model_for("aligner", options)
+        lexicon = self._tuning(Lexicon.load, entry.tuning) if entry.tuning else None
+        return self._shared(TransportAligner, self.word_vectors(entry), lexicon)
+
+    def _selector(self, role: str, options: Options) -> Selector:
+        entry = model_for(role, options)
+        heads = self._tuning(Heads.load, entry.tuning or SHIPPED)
+        return self._shared(Selector, self.features(entry), heads)
 
     def estimator(self, options: Options) -> Estimator:
-        from prephrase_models.estimator import CoverageEstimator
-
-        return self._shared(CoverageEstimator, self.word_vectors(model_for("estimator", options)))
+        return self._selector("estimator", options)
 
     def detector(self, options: Options) -> Detector:
-        from prephrase_models.estimator import CoverageEstimator
+        return self._selector("detector", options)
 
-        return self._shared(CoverageEstimator, self.word_vectors(model_for("detector", options)))
+    def _with_head(self, make: Callable[[Encoder, Path], T], role: str, options: Options) -> T:
+        entry = model_for(role, options)
+        return self._shared(make, self.encoder(entry), self.store.folder_of(entry))
 
     def editor(self, style: EditStyle, options: Options) -> Editor:
-        from prephrase_models.editors.masked_lm import MaskedLmEditor
-        from prephrase_models.editors.paraphraser import T5Paraphraser
-
+        if style is EditStyle.RULES:
+            return self._shared(RuleEditor)
+        editor: Editor
         if style is EditStyle.PARAPHRASE:
-            return self._shared(T5Paraphraser, self.seq2seq(model_for("editor", options)))
-        entry = model_for("substituter", options)
-        return self._shared(MaskedLmEditor, self.encoder(entry), self.store.folder_of(entry))
+            editor = self._shared(T5Paraphraser, self.seq2seq(model_for("editor", options)))
+        else:
+            editor = self._with_head(MaskedLmEditor, "substituter", options)
+        entailment = self._with_head(Entailment, "entailment", options)
+        return self._shared(CheckedEditor, editor, entailment)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import regex
 
@@ -20,34 +21,33 @@ _CAPITALISED = regex.compile(r"(?<!(?:^|[.!?:\n])\W*)\b\p{Lu}\w+|\b\w+\p{Lu}\w*"
 _PREAMBLE = regex.compile(r"(?i)\b(?:paraphrase|rewritten|rewrite|sentence|answer|here is)\b")
 
 
-@lru_cache(maxsize=4096)
-def words_of(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(english.expand_contractions(text).lower()))
+class _Reading(NamedTuple):
+    claims: Counter[tuple[str, str]]  # How often each class of meaning comes.
+    content: Counter[str]  # The other words that carry meaning.
+    order: list[str]  # Both together, as they come.
+    prepositions: list[str]
 
 
-@lru_cache(maxsize=4096)
-def _claims(text: str) -> tuple[Counter[tuple[str, str]], tuple[str, ...]]:
-    """Count the meaning classes in a text, and list its other content words."""
-    words = words_of(text)
-    claims: Counter[tuple[str, str]] = Counter()
-    content = []
+@lru_cache(maxsize=1024)
+def _read(text: str) -> _Reading:
+    words = tuple(_WORD.findall(english.expand_contractions(text).lower()))
+    reading = _Reading(Counter(), Counter(), [], [])
     position = 0
     while position < len(words):
+        word = words[position]
         for length in range(english.LONGEST_PHRASE, 0, -1):
             if classes := english.CLASSES_OF_PHRASE.get(words[position : position + length]):
-                claims.update(classes)
+                reading.claims.update(classes)
+                reading.order.extend(name for _, name in classes)
                 break
         else:
-            if words[position] not in english.LIGHT_WORDS:
-                content.append(words[position])
+            if word in english.PREPOSITIONS:
+                reading.prepositions.append(word)
+            elif word not in english.LIGHT_WORDS:
+                reading.content[word] += 1
+                reading.order.append(word)
         position += length
-    return claims, tuple(content)
-
-
-def changed_words(original: str, edited: str) -> tuple[list[str], list[str]]:
-    """The content words that an edit removes, and those that it adds."""
-    before, after = Counter(_claims(original)[1]), Counter(_claims(edited)[1])
-    return list((before - after).elements()), list((after - before).elements())
+    return reading
 
 
 def _negates(word: str, other: str) -> bool:
@@ -66,9 +66,8 @@ def _irregularity(original: str, edited: str) -> str | None:
     return None
 
 
-@lru_cache(maxsize=16384)
-def edit_fault(original: str, edited: str, protected: Sequence[str] = ()) -> str | None:
-    """Name the first thing that is wrong with an edit, or None."""
+def literal_fault(original: str, edited: str, protected: Sequence[str] = ()) -> str | None:
+    """Name what is irregular in an edit, or which literal text it changes. None if all is well."""
     if fault := _irregularity(original, edited):
         return fault
     if any(edited.count(text) != original.count(text) for text in protected):
@@ -76,17 +75,41 @@ def edit_fault(original: str, edited: str, protected: Sequence[str] = ()) -> str
     for kind, pattern in _LITERALS.items():
         if pattern.findall(edited) != pattern.findall(original):
             return kind
-    before, after = _claims(original)[0], _claims(edited)[0]
-    for kind, _ in (before - after) + (after - before):
-        return kind
-    removed, added = changed_words(original, edited)
+    return None
+
+
+def _inflects(word: str, other: str) -> bool:
+    """Whether two words look like forms of one, which differ in number, tense or degree."""
+    stem = max(3, min(len(word), len(other)) - 2)
+    return word[:stem] == other[:stem]
+
+
+def _wording_fault(original: str, edited: str) -> str | None:
+    before, after = _read(original), _read(edited)
+    if lost_or_gained := (before.claims - after.claims) + (after.claims - before.claims):
+        return next(iter(lost_or_gained))[0]
+    removed = list((before.content - after.content).elements())
+    added = list((after.content - before.content).elements())
     names = {name.lower() for name in _CAPITALISED.findall(f"{original}\n{edited}")}
     if names.intersection(removed + added):
         return "name"
     if any(_negates(old, new) or _negates(new, old) for old in removed for new in added):
         return "negation"
-    if len(removed) > 2 * len(added):
+    if any(_inflects(old, new) for old in removed for new in added):
+        return "grammar"
+    if len(removed) > min(2 * len(added), len(added) + 1):
         return "dropped content"
-    if len(added) > 2 * len(removed):
+    if len(added) > min(2 * len(removed), len(removed) + 1):
         return "added content"
-    return None
+    changed = {*removed, *added}
+    old_order, new_order = ([w for w in text.order if w not in changed] for text in (before, after))
+    if old_order != new_order:
+        return "word order"
+    # A preposition may go with the word that it belongs to, but says too much to change alone.
+    return "relation" if not changed and before.prepositions != after.prepositions else None
+
+
+@lru_cache(maxsize=4096)
+def edit_fault(original: str, edited: str, protected: Sequence[str] = ()) -> str | None:
+    """Name the first thing that is wrong with a model's edit, or None."""
+    return literal_fault(original, edited, protected) or _wording_fault(original, edited)

@@ -138,8 +138,45 @@ _CLASSES = {
         she, her, hers, herself
         they, them, their, theirs, themselves
         it, its, itself""",
-    "tense": """
-        was, were, did, had""",
+    "grammar": """
+        was, were, did, had
+        the, this, these, those
+        a, an""",
+    # Models take opposites for near synonyms, since they stand in the same places.
+    "opposite": """
+        start, starts, started, starting, begin, begins, began, begun, beginning, commence
+        stop, stops, stopped, stopping, cease, ceased, halt, halted
+        continue, continues, continued, continuing
+        fail, fails, failed, failing, failure
+        allow, allows, allowed, permit, permits, permitted
+        prevent, prevents, prevented, preventing
+        avoid, avoids, avoided, avoiding
+        unable
+        open, opens, opened, opening
+        close, closes, closed, closing, shut
+        increase, increases, increased, rise, rises, rose, raise, raises, raised
+        decrease, decreases, decreased, reduce, reduces, reduced, lower, lowers, lowered
+        add, adds, added, adding
+        remove, removes, removed, removing
+        buy, buys, bought, buying, purchase, purchases, purchased
+        sell, sells, sold, selling
+        push, pushes, pushed, press, presses, pressed
+        pull, pulls, pulled
+        win, wins, won
+        lose, loses, lost
+        high, highs, higher, highest
+        low, lows, lowest
+        hot, hotter
+        warm, warmer
+        cold, colder
+        early, earlier
+        late, later
+        maximum, max
+        minimum, min
+        credit
+        debit
+        man, men, male
+        woman, women, female""",
     "date": """
         today
         tonight
@@ -187,7 +224,8 @@ LONGEST_PHRASE = max(map(len, CLASSES_OF_PHRASE))
 
 # Words that an edit may add or drop, as they carry little meaning of their own.
 LIGHT_WORDS = frozenset(
-    """a an the this that these those of to in into on onto at by for with as and so then which who
+    """that of to in into on onto at by for with as and so then which who
     whom whose is are am be been being was were do does did has have had there s t order""".split()
 )
+PREPOSITIONS = frozenset("of to in into on onto at by for with as and".split())
 NEGATIVE_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "de", "mis", "anti")

@@ -4,10 +4,29 @@ from collections import Counter
 
 import regex
 
+from prephrase.languages import LanguagePair
 from prephrase.text import tokens
 
 _DIGITS = regex.compile(r"\d+")
 _THOUSANDS_SEPARATOR = regex.compile(r"(?<=\d)[.,\s'](?=\d{3}(?!\d))")
+# In a heading every word has a capital, so only one after a lower-case word marks a name.
+_LITERAL = regex.compile(
+    r"(?<=\b\p{Ll}{4,},? (?:\p{Lu}\w+ )?)\p{Lu}\p{Ll}+"
+    r"|\b\w+\p{Lu}\w*|[\p{Sc}%°]|(?<=\d )\p{L}{1,3}\b"
+)
+_NEGATIONS = {
+    language: regex.compile(rf"(?i)\b(?:{words})\b")
+    for language, words in {
+        "en": r"not?|never|none|nothing|nobody|nowhere|neither|without|cannot|\w+n['’]t",
+        "de": r"nichts?|kein\w*|nie|niemals|niemand\w*|nirgend\w+|weder|ohne|nein",
+        "fr": r"ne|n(?=['’])|non|sans|(?<!\bn(?:e\b|['’])[^.,;]{0,40})(?:pas|aucune?|jamais|rien)",
+        "es": r"no|sin|(?<!\bno\b[^.,;]{0,40})(?:nunca|jamás|nadie|nada|ning[uú]n[oa]?|tampoco)",
+        "it": r"non?|senza",
+        "nl": r"niets?|geen|nooit|niemand|nergens|zonder|nee",
+        "pt": r"não|sem|nunca",
+        "ro": r"nu|n(?=-)|fără",
+    }.items()
+}
 _LONGEST_LOOP = 12  # Tokens in the repeated unit.
 _LOOP_REPEATS = 5
 
@@ -38,9 +57,29 @@ def _numbers(text: str) -> Counter[int]:
     return Counter(int(run[:18]) for run in _DIGITS.findall(_THOUSANDS_SEPARATOR.sub("", text)))
 
 
-def harms(source: str, baseline: str, candidate: str) -> bool:
+def _negations(text: str, language: str) -> int:
+    pattern = _NEGATIONS.get(language)
+    return len(pattern.findall(text)) if pattern else 0
+
+
+def _carried_over(source: str, translation: str) -> set[str]:
+    """Names, units and symbols that stand unchanged in both."""
+    return set(_LITERAL.findall(source)).intersection(tokens(translation))
+
+
+def harms(source: str, baseline: str, candidate: str, languages: LanguagePair) -> bool:
     """Whether a candidate has a hard fault that the plain translation lacks."""
     wanted, plain, offered = _numbers(source), _numbers(baseline), _numbers(candidate)
-    loses_a_number = (wanted & plain) - offered
-    invents_a_number = offered - (wanted | plain)
-    return bool(loses_a_number or invents_a_number) or runs_away(source, candidate)
+    if (wanted & plain) - offered or offered - (wanted | plain):
+        return True
+    if any(literal not in candidate for literal in _carried_over(source, baseline)):
+        return True
+    expected = _negations(source, languages.source)
+    had, has = (_negations(text, languages.target) for text in (baseline, candidate))
+    if languages.target in _NEGATIONS and not min(expected, had) <= has <= max(expected, had):
+        return True
+    if runs_away(source, baseline):
+        return runs_away(source, candidate)
+    drops_content = len(candidate) < 0.7 * min(len(baseline), 1.3 * len(source)) - 5
+    pads = len(candidate) > 1.5 * max(len(baseline), len(source)) + 10
+    return drops_content or pads or runs_away(source, candidate)

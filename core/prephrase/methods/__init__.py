@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 
+from prephrase.methods.auto import auto
 from prephrase.methods.baselines import untargeted, word_substitution
 from prephrase.methods.targeted import targeted
 from prephrase.search import Search
@@ -9,7 +10,7 @@ from prephrase.search import Search
 Method = Callable[[Search], Awaitable[None]]
 
 SEARCHES: Mapping[str, Method] = {
-    "auto": targeted,
+    "auto": auto,
     "targeted": targeted,
     "untargeted": untargeted,
     "word-sub": word_substitution,

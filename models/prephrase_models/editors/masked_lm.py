@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.special import erf, log_softmax
 
 from prephrase.roles import EditRequest
 from prephrase.segment import Span
@@ -67,10 +66,11 @@ class MaskedLmEditor:
         head = self._head
         hidden = np.stack([vectors[at] for vectors, at in zip(states, positions, strict=True)])
         hidden = hidden @ head["dense_weight"].T + head["dense_bias"]
-        hidden *= (1 + erf(hidden / 2**0.5)) / 2
+        hidden *= (1 + np.tanh(0.7978846 * (hidden + 0.044715 * hidden**3))) / 2  # GELU
         hidden = (hidden - hidden.mean(1, keepdims=True)) / hidden.std(1, keepdims=True)
         hidden = hidden * head["norm_weight"] + head["norm_bias"]
-        fit = log_softmax(hidden @ head["out_weight"].T + head["out_bias"], axis=1)
+        fit = hidden @ head["out_weight"].T + head["out_bias"]
+        fit -= fit.max(axis=1, keepdims=True)
         rows = [self._rows[span.of(text)] for text, span in slots]
         similarity = head["out_weight"][rows] @ head["out_weight"].T
         similarity /= np.outer(self._lengths[rows], self._lengths)

@@ -24,9 +24,13 @@ class ApertiumEngine(LineEngine):
             except (ValueError, UsageError):
                 continue
 
+    @property
+    def pairs(self) -> list[LanguagePair]:
+        return sorted(self._modes)
+
     def check(self, languages: LanguagePair) -> None:
         if languages.primary() not in self._modes:
-            pairs = ", ".join(sorted("-".join(pair) for pair in self._modes)) or "none"
+            pairs = ", ".join("-".join(pair) for pair in self.pairs) or "none"
             raise SetupError(f"apertium does not translate {languages}; it has {pairs}")
 
     def translate_lines(self, lines: list[str], languages: LanguagePair) -> list[str]:

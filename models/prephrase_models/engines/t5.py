@@ -22,6 +22,23 @@ _LANGUAGE_NAMES = {
 # The model accepts 512 tokens, but starts to skip clauses long before that.
 _WINDOW = 110
 _CUTS = [regex.compile(pattern) for pattern in (r"[;:]\s", r",\s", r"\s", r"\X")]
+# The vocabulary lacks some letters, and the model writes <unk> for them. The context says which.
+_LOST_LETTERS = {
+    "de": {r"(?<!\w)<unk>(?=ff|st|l(?!t)|ko|rt|d)": "Ö", r"(?<!\w)<unk>(?=\p{Ll})": "Ä"},
+    "es": {
+        r"<unk>(?=ltim|nic|til)": "ú",
+        r"(?<=a|se|ni|pa)<unk>(?=[oa])": "ñ",
+        r"(?<=\w)<unk>": "í",
+    },
+    "fr": {
+        r"(?<=^|[.!?«:] ?)<unk>(?= \w)": "À",
+        r"(?<!\w)<unk>(?=a\b)": "Ç",
+        r"(?<!\w)<unk>(?=tre|tes)": "Ê",
+        r"<unk>(?=u|il)": "œ",
+        r"(?<=[ao])<unk>(?=l\b)|(?<=gu)<unk>(?=s?\b)": "ë",
+        r"(?<=[aou])<unk>": "ï",
+    },
+}
 _ODD_WORD = regex.compile(r"\w*[^\w\s.,!?'\"()-]+\w*|\w*[^\x00-\x7f]\w*")
 
 
@@ -60,6 +77,7 @@ class T5Engine:
             for span in spans
         }
         outputs = self._decode(prompt, [text for text, _ in chunks.values()])
+        outputs = [_respelt(output, languages.primary().target) for output in outputs]
         translated = {
             chunk: _reveal(output, hidden) or chunk
             for (chunk, (_, hidden)), output in zip(chunks.items(), outputs, strict=True)
@@ -105,7 +123,7 @@ class T5Engine:
         inputs = [self._ids(prompt + text) for text in texts]
         decoding = Decoding(3 * max(map(len, inputs), default=0), no_repeat=no_repeat)
         generated = [best for best, *_ in self._model.generate(inputs, decoding)]
-        outputs: list[str] = [self._model.tokenizer.decode(ids).strip() for ids in generated]
+        outputs = self._model.tokenizer.decode_batch(generated, skip_special_tokens=False)
         if not no_repeat:
             looping = [
                 index
@@ -116,6 +134,14 @@ class T5Engine:
             for index, output in zip(looping, redone, strict=True):
                 outputs[index] = output
         return outputs
+
+
+def _respelt(output: str, language: str) -> str:
+    if "<" in output:
+        for pattern, letter in _LOST_LETTERS.get(language, {}).items():
+            output = regex.sub(pattern, letter, output)
+        output = regex.sub(r" ?<\w+>(?= )|<\w+>", "", output)
+    return output.strip()
 
 
 def _reveal(output: str, hidden: dict[str, str]) -> str:

@@ -1,0 +1,1 @@
+"""Training. Each trainer is handed its examples; only connectors read users' files."""

@@ -1,0 +1,176 @@
+"""Fits the selector's heads, from people's judgements or from reference translations."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from sacrebleu.metrics.chrf import CHRF
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import precision_recall_curve
+from tqdm import tqdm
+
+from prephrase.errors import InputError
+from prephrase.options import Options
+from prephrase.segment import Span
+from prephrase.text import token_spans, tokens
+from prephrase_models.catalogue import model_for
+from prephrase_models.features import TRANSLATION_FEATURES, WORD_FEATURES, Features, without_style
+from prephrase_models.heads import SHIPPED, Heads
+from prephrase_models.registry import Models
+from prephrase_models.runtime import Floats
+
+T = TypeVar("T")
+
+MIN_SOURCES = 50
+_FOLDS = 5
+_SHRINKAGE = 100.0
+_WINS_A_LOSS = 2.0
+_CHRF_SPREAD = 4.0  # Typical, among one source's candidates; people's scores are scaled to it.
+_SHARED_LETTERS = 5
+
+
+class Comparison(NamedTuple):
+    """Translations of one source, each with its true quality."""
+
+    source: str
+    translations: Sequence[str]
+    qualities: Sequence[float]
+    starts_with_baseline: bool = False
+
+
+class Marked(NamedTuple):
+    source: str
+    translation: str
+    errors: Sequence[Span]
+
+
+class Examples(NamedTuple):
+    comparisons: list[Comparison]
+    marked: list[Marked]
+
+
+def compare_with_reference(source: str, translations: Sequence[str], reference: str) -> Comparison:
+    metric, references = CHRF(), [without_style(reference)]
+    scores = [metric.sentence_score(without_style(t), references).score for t in translations]
+    return Comparison(source, translations, scores, starts_with_baseline=True)
+
+
+def mark_with_reference(source: str, translation: str, reference: str) -> Marked:
+    """Take a word for wrong if nothing like it is in the reference."""
+    stems = {word.lower()[:_SHARED_LETTERS] for word in tokens(reference)}
+    words = [(span, span.of(translation).lower()) for span in token_spans(translation)]
+    wrong = [span for span, w in words if w.isalnum() and w[:_SHARED_LETTERS] not in stems]
+    return Marked(source, translation, wrong)
+
+
+def on_chrf_scale(judged: Sequence[Comparison]) -> list[Comparison]:
+    centred = [np.subtract(item.qualities, np.mean(item.qualities)) for item in judged]
+    scale = _CHRF_SPREAD / (np.concatenate([[0], *centred]).std() or 1)
+    return [
+        item._replace(qualities=(scale * values).tolist())
+        for item, values in zip(judged, centred, strict=True)
+    ]
+
+
+def _chunks(items: Sequence[T], label: str) -> Iterator[Sequence[T]]:
+    for start in tqdm(range(0, len(items), 32), label, unit="batch", leave=False, mininterval=2):
+        yield items[start : start + 32]
+
+
+def _fit_selector(items: Sequence[Comparison], features: Sequence[Floats]) -> Floats:
+    """Only differences within a set matter, and longer texts count for more, as in chrF."""
+    inputs = np.vstack([rows - rows.mean(0) for rows in features])
+    targets = np.concatenate([np.subtract(i.qualities, np.mean(i.qualities)) for i in items])
+    weights = np.concatenate([[len(i.source) ** 0.5] * len(i.qualities) for i in items])
+    spread = inputs.std(0) + 1e-6
+    model = Ridge(_SHRINKAGE, fit_intercept=False)
+    model.fit(inputs / spread, targets, weights / weights.mean())
+    return np.asarray(model.coef_ / spread, dtype=np.float32)
+
+
+def calibrate_margin(items: Sequence[Comparison], scores: Sequence[Sequence[float]]) -> float:
+    """The least lead over the first translation at which changes win twice for each loss."""
+    changes = []
+    for item, estimates in zip(items, scores, strict=True):
+        best = int(np.argmax(estimates))
+        if gain := item.qualities[best] - item.qualities[0]:
+            changes.append((estimates[best] - estimates[0], gain))
+    changes.sort(reverse=True)
+    balance = np.cumsum([1 if gain > 0 else -_WINS_A_LOSS for _, gain in changes])
+    enough = np.flatnonzero(balance >= 0)
+    return float(changes[enough[-1] if len(enough) else 0][0]) if changes else 0.0
+
+
+def _margin(items: Sequence[Comparison], features: Sequence[Floats]) -> float:
+    """Calibrated on scores from heads that never saw the source."""
+    scores: dict[int, list[float]] = {}
+    for fold in range(_FOLDS):
+        seen = [index for index in range(len(items)) if index % _FOLDS != fold]
+        weights = _fit_selector([items[i] for i in seen], [features[i] for i in seen])
+        scores |= {i: (features[i] @ weights).tolist() for i in range(fold, len(items), _FOLDS)}
+    searched = [i for i, item in enumerate(items) if item.starts_with_baseline] or list(scores)
+    return calibrate_margin([items[i] for i in searched], [scores[i] for i in searched])
+
+
+def _with_detector(heads: Heads, marked: Sequence[Marked], features: Features) -> Heads:
+    inputs = np.vstack(
+        [
+            described.words
+            for chunk in _chunks(marked, "errors")
+            for described in features.describe([(m.source, m.translation) for m in chunk])
+        ]
+    )
+    wrong = [
+        any(word.overlaps(error) for error in item.errors)
+        for item in marked
+        for word in token_spans(item.translation)
+    ]
+    if len(set(wrong)) < 2:
+        raise InputError("the corpus must have both right and wrong words to learn errors from")
+    mean, spread = inputs.mean(0), inputs.std(0) + 1e-6
+    model = LogisticRegression().fit((inputs - mean) / spread, wrong)
+    chances = model.predict_proba((inputs - mean) / spread)[:, 1]
+    precision, recall, thresholds = precision_recall_curve(wrong, chances)
+    minor = thresholds[(precision * recall / (precision + recall + 1e-9))[:-1].argmax()]
+    levels = [minor, *np.quantile(chances[chances >= minor], [0.75, 0.95])]
+    weights = model.coef_[0] / spread
+    return replace(
+        heads,
+        detector=_named(WORD_FEATURES, weights),
+        detector_bias=_short(model.intercept_[0] - weights @ mean),
+        severity_from=[_short(level) for level in levels],
+    )
+
+
+def _named(names: Sequence[str], weights: Floats) -> dict[str, float]:
+    return dict(zip(names, map(_short, weights), strict=True))
+
+
+def _short(value: float) -> float:
+    return round(float(value), 4)
+
+
+def train_heads(examples: Examples, trained_on: str) -> Heads:
+    """Fit the selector, and the detector too if any errors are marked."""
+    items = [item for item in examples.comparisons if len(set(item.qualities)) > 1]
+    if len(items) < MIN_SOURCES:
+        raise InputError(
+            f"only {len(items)} source(s) have translations of differing quality; "
+            f"the selector needs {MIN_SOURCES} or more"
+        )
+    features = Models().features(model_for("estimator", Options()))
+    rows = [
+        rows
+        for chunk in _chunks(items, "comparisons")
+        for rows in features.of_sets([(item.source, item.translations) for item in chunk])
+    ]
+    heads = replace(
+        Heads.load(SHIPPED),
+        trained_on=trained_on,
+        selector=_named(TRANSLATION_FEATURES, _fit_selector(items, rows)),
+        margin=_short(_margin(items, rows)),
+    )
+    if any(item.errors for item in examples.marked):
+        return _with_detector(heads, examples.marked, features)
+    return heads
