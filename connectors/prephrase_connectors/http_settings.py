@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from prephrase.errors import SetupError
 from prephrase.languages import LanguagePair
 from prephrase.options import Term
-from prephrase.services import SERVICES, variable_for
+from prephrase.services import SERVICES, fields_of, variable_for
 from prephrase_connectors.glossary import read_glossary
 from prephrase_connectors.settings import Settings, settings_path
 from prephrase_proto.home import Address, home
@@ -110,7 +110,14 @@ def _chooser(flags: argparse.Namespace) -> "Callable[[], Choices]":
             settings.get("http_seconds", _seconds, DEFAULT_SECONDS),
         )
 
-    return lambda: choices(_stamp(settings_path()))
+    def choose() -> Choices:
+        chosen = choices(_stamp(settings_path()))
+        fields, found = fields_of(chosen.options.engine), chosen.options.engine_options
+        if any(field.secret for field in fields) and "key" not in found:
+            choices.cache_clear()  # Just after login, the keyring may still be locked.
+        return chosen
+
+    return choose
 
 
 def http_edge(flags: argparse.Namespace) -> "HttpEdge | None":
@@ -144,5 +151,5 @@ def restart_in_background(access: "Access") -> None:
     if not is_answering(access):
         raise SetupError(
             f"cannot serve CAT tools on port {access.port}; another program, such as OPUS-CAT, "
-            f"may be using it. See {home() / 'daemon.log'}"
+            f"may be using it (see {home() / 'daemon.log'}). Close it, or give setup another --port"
         )

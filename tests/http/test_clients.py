@@ -4,7 +4,11 @@ import http.client
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from lxml import etree
+
+from prephrase_daemon.http.markup import Markup, Plain
 
 
 @pytest.fixture
@@ -94,6 +98,30 @@ def test_libretranslate_replies_in_the_shape_of_the_request(server):
     assert server.translation([]) == []
     form = {"q": (None, "hi"), "source": (None, "en"), "target": (None, "de")}
     assert server.post("/libretranslate/translate", files=form).json() == {"translatedText": "HI"}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "open [X5X]the file[X16X], [X30X].",
+        "[X0X]Note:[X8X] go [X20X]up to [X30X][X32X] now",
+        "[X0X]hello ([X9X]) there[X20X]",
+        "click [X0X][X3X]here[X9X][X13X] now",
+    ],
+)
+def test_weblates_marks_keep_their_spacing(server, source):
+    assert server.translation(source) == source.upper()
+
+
+def test_weblates_marks_with_a_real_model(t5_server):
+    assert t5_server.translation("The [X4X]house[X9X] is big.") == "Das [X4X]Haus[X9X] ist groß."
+
+
+@given(st.lists(st.sampled_from(["<x>", "</x>", "<b>", "[X1X]", "a", " ", "&amp;", "<x/>"])))
+def test_a_text_that_is_not_changed_is_written_as_it_came(parts):
+    source = "".join(parts)
+    for text in (Plain(source), Markup(source, ["x"])):
+        assert text.write(text.segment) == source
 
 
 def test_apy_as_omegat_calls_it_with_a_bare_bar(server):

@@ -8,7 +8,7 @@ import tomllib
 import pytest
 from fake_services import KEY, fake_service
 from running import EN_DE, UPPER, line_engine, prephrase, stop_daemon
-from serving import CHEAP, Server, free_port
+from serving import CHEAP, Server, free_port, serving
 
 from prephrase_connectors.settings import settings_path
 from prephrase_connectors.setup import TOOLS
@@ -98,6 +98,16 @@ def test_a_key_does_not_follow_a_change_of_provider(user, monkeypatch):
         assert prephrase("setup", *flags).returncode == 1
         monkeypatch.setenv("PREPHRASE_OPENAI_KEY", KEY)
         assert prephrase("setup", *flags).returncode == 0
+
+
+def test_a_key_is_found_once_the_keyring_has_it(user):
+    pytest.importorskip("deepl")
+    with fake_service("deepl") as deepl:
+        flags, url = ("--engine", "deepl", "--method", "none"), deepl.options["url"]
+        with serving(user / "other", *flags, PREPHRASE_DEEPL_URL=url) as server:
+            assert "needs its key" in server.libre("hello").json()["error"]
+            (user / "deepl.key.secret").write_text(KEY)
+            assert server.translation("a <b>big</b> dog") == "A <b>BIG</b> DOG"
 
 
 def test_a_port_in_use_is_reported_and_files_still_work(user):

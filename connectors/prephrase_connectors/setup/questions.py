@@ -30,7 +30,7 @@ class Questions:
         if not (self._may_ask and sys.stdin.isatty()):
             return self.text(question)
         try:
-            return getpass.getpass(f"{question} (not shown): ").strip()
+            return getpass.getpass(f"{question}; typing is not shown: ").strip()
         except EOFError:
             return ""
 

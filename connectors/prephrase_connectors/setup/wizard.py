@@ -74,7 +74,7 @@ def _engine_options(
         is_usual = name in ("key", "region") or (engine, name) == ("openai", "url")
         if name in flagged or not (field.required or is_usual):
             continue
-        question = f"{name.capitalize()}, {field.purpose}"
+        question = f"{name.capitalize()} ({field.purpose})"
         if not field.secret:
             options[name] = ask.text(question, options.get(name, ""))
             continue

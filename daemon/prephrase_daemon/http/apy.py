@@ -18,7 +18,7 @@ async def _translate(service: Service, fields: Fields) -> web.Response:
     if not bar:
         raise InputError("write langpair as en|de")
     is_html = fields.text("format", "").startswith("html")
-    text = (Markup if is_html else Plain)(fields.text("q"))
+    text = Markup(fields.text("q")) if is_html else Plain(fields.text("q"))
     [result] = await service.translate([text.segment], await service.languages(source, target))
     return _envelope({"translatedText": text.write(result.translation)})
 

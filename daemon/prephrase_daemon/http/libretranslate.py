@@ -7,7 +7,7 @@ from prephrase_daemon.http.dialect import Dialect, Fields, reply
 from prephrase_daemon.http.markup import Markup, Plain
 from prephrase_daemon.http.service import Service, language_name
 
-_FORMATS = {"text": Plain, "html": Markup}
+_FORMATS: dict[str, type[Plain | Markup]] = {"text": Plain, "html": Markup}
 
 
 async def _translate(service: Service, fields: Fields) -> web.Response:

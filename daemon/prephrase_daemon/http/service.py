@@ -19,12 +19,13 @@ from prephrase.segment import MAX_SEGMENT_CHARACTERS, Segment
 from prephrase_daemon.jobs import Job, supported_pairs
 from prephrase_daemon.roles import ModelRoles
 from prephrase_daemon.workshop import Workshop
+from prephrase_models.catalogue import model_for
 
 MAX_TEXTS = 1_000
 MAX_CHARACTERS = 200_000
 
 _SHARE = 0.95  # Of the time limit; the rest is for sending the answer.
-_SHARE_BEFORE_ALIGNING = 0.8
+_SHORT_SHARE = 0.7  # When more work follows, or the answer may be held up.
 
 # Some clients ask only for listed pairs. These are listed for an engine that names none itself.
 _COMMON_LANGUAGES = (
@@ -107,7 +108,10 @@ class Service:
     ) -> list[Result]:
         _check_size(segments)
         job = await self.open(languages)
-        deadline = self._deadline(_SHARE_BEFORE_ALIGNING if will_align else _SHARE)
+        # Loading the encoder's vocabulary holds Python's lock, and so the whole daemon, a while.
+        encoder = model_for("aligner", self._choices.options)
+        is_cold = encoder.name not in self._workshop.models.loaded
+        deadline = self._deadline(_SHORT_SHARE if will_align or is_cold else _SHARE)
         tasks = {
             segment: asyncio.create_task(job.translate(segment, deadline))
             for segment in dict.fromkeys(segments)

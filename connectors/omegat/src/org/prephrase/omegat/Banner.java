@@ -93,7 +93,7 @@ final class Banner {
         int width = Math.max(frame.getViewport().getWidth(), 100);
         area.setSize(width, Short.MAX_VALUE);
         int height = area.getText().isEmpty() ? 0 : area.getPreferredSize().height;
-        strip.setPreferredSize(new Dimension(width, Math.min(height, frame.getHeight() * 2 / 3)));
+        strip.setPreferredSize(new Dimension(width, Math.min(height, frame.getHeight() / 2)));
         frame.setColumnHeaderView(strip);
         frame.revalidate();
     }
