@@ -28,7 +28,7 @@ def translation_at(port):
         return server.translation("hello")
 
 
-def test_a_tool_is_served_after_setup_a_login_and_a_crash(user, monkeypatch):
+def test_a_tool_is_served_after_setup_a_login_and_any_command(user, monkeypatch):
     port = free_port()
     (user / "shout.py").write_text("import sys; print(sys.stdin.read().upper(), end='')")
     flags = ["--engine", f"command:{shlex.quote(sys.executable)} shout.py", "--method", "none"]
