@@ -74,7 +74,7 @@ def _print_spend(rows: Sequence[Row]) -> None:
 def print_quotes(quotes: Sequence[Quote], segments: int) -> None:
     """The answer to --dry-run. It is the command's data, so it goes to stdout."""
     cached = sum(quote.cached_segments for quote in quotes)
-    print(f"Segments: {segments:,} to translate, {cached:,} distinct ones of them in the cache.")
+    print(f"Segments: {segments:,} to translate; the cache has results for {cached:,}.")
     for engine in dict.fromkeys(quote.engine for quote in quotes):
         parts = [quote for quote in quotes if quote.engine == engine]
         rate, left = (parts[0].price or 0) / 1e6, parts[0].left_today

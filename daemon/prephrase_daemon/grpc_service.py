@@ -18,7 +18,8 @@ from prephrase.segment import MAX_SEGMENT_CHARACTERS, Segment
 from prephrase_daemon.activity import Activity
 from prephrase_daemon.jobs import Job, describe_fault
 from prephrase_daemon.quotes import quote
-from prephrase_daemon.roles import ModelRoles, Workshop
+from prephrase_daemon.roles import ModelRoles
+from prephrase_daemon.workshop import Workshop
 from prephrase_proto import convert
 from prephrase_proto.home import build_version
 from prephrase_proto.v1 import prephrase_pb2 as pb

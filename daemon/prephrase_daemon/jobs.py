@@ -1,8 +1,9 @@
 """A job: segments of one language pair, with one set of options. Every network edge runs these."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, AsyncIterable, Iterable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Self
 
 from prephrase.errors import EngineError, InputError, OutOfBudgetError, PrephraseError
@@ -19,12 +20,21 @@ from prephrase_models.engines import pairs_of
 __all__ = ["Job", "describe_fault", "supported_pairs"]
 
 _SEGMENTS_AT_ONCE = 256  # Enough to fill batches; the bound keeps memory flat.
+_PAIRS_SECONDS = 600
+
+
+@lru_cache(maxsize=8)
+def _pairs(
+    engine: str, settings: tuple[tuple[str, str], ...], _: float
+) -> list[LanguagePair] | None:
+    """The last argument makes an answer expire."""
+    return pairs_of(Options(engine=engine, engine_options=dict(settings)))
 
 
 async def supported_pairs(workshop: Workshop, options: Options) -> list[LanguagePair] | None:
     """None if the engine cannot say. A service is asked for its list, which costs nothing."""
-    key = (pairs_of, options.engine, *options.engine_options.items())
-    return await asyncio.shield(workshop.load(key, partial(pairs_of, options)))
+    key = (options.engine, tuple(options.engine_options.items()), time.time() // _PAIRS_SECONDS)
+    return await asyncio.shield(workshop.load(key, partial(_pairs, *key)))
 
 
 def _delivered(result: Result, names: dict[str, str], roles: JobRoles) -> Result:
@@ -39,7 +49,7 @@ def _delivered(result: Result, names: dict[str, str], roles: JobRoles) -> Result
 class Job:
     def __init__(self, workshop: Workshop, brief: Brief, line: Line, urgent: bool) -> None:
         self._workshop, self._brief, self._line, self._urgent = workshop, brief, line, urgent
-        self._account = brief.account(pooled=urgent)
+        self._file_account, self._pooled_account = (brief.account(pooled=p) for p in (False, True))
         self._loaded: Loaded = {}
         self.signature = brief.signature
 
@@ -58,8 +68,9 @@ class Job:
         brief = await asyncio.to_thread(prepare)
         return cls(workshop, brief, await workshop.line(brief), urgent)
 
-    def _roles(self) -> JobRoles:
-        return JobRoles(self._workshop, self._brief, self._line, self._account, self._loaded)
+    def _roles(self, *, pooled: bool = False) -> JobRoles:
+        account = self._pooled_account if pooled else self._file_account
+        return JobRoles(self._workshop, self._brief, self._line, account, self._loaded)
 
     def _shared_run(self, segment: Segment) -> tuple[SharedRun, bool]:
         """The search for a numbered segment, and whether it is new."""
@@ -68,7 +79,8 @@ class Job:
         known: SharedRun | None = searches.get(key)
         if known and not known.task.done() and not known.task.cancelling():
             return known, False
-        searches[key] = run = SharedRun(self._workshop, self._brief, self._roles(), segment)
+        roles = self._roles(pooled=True)
+        searches[key] = run = SharedRun(self._workshop, self._brief, roles, segment)
         run.task.add_done_callback(lambda _: searches.get(key) is run and searches.pop(key))
         return run, True
 

@@ -28,8 +28,6 @@ from prephrase_daemon.ledger import Account, Charge
 from prephrase_daemon.supply import Meter, Order
 from prephrase_daemon.workshop import Line, Workshop
 
-__all__ = ["JobRoles", "ModelRoles", "Workshop", "align_by"]
-
 T = TypeVar("T")
 Loaded = dict[object, asyncio.Future[Any]]
 

@@ -26,9 +26,9 @@ def _start_lock() -> FileLock:
     return FileLock(home() / "start.lock")
 
 
-def _daemon_is_alive() -> bool:
+def _daemon_is_alive(seconds_to_exit: float = 0) -> bool:
     try:
-        with daemon_lock().acquire(blocking=False):
+        with daemon_lock().acquire(timeout=seconds_to_exit):
             # After a crash, another program may have the port, and must not get the token.
             Address.path().unlink(missing_ok=True)
             return False
@@ -101,6 +101,6 @@ def connect() -> Client:
                 retire(client)
             except DaemonError:
                 client.close()  # It was just exiting.
-                if _daemon_is_alive():
+                if _daemon_is_alive(seconds_to_exit=5):
                     raise
         return _spawn()
