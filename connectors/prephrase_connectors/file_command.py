@@ -94,8 +94,8 @@ def _read_all(flags: argparse.Namespace, plan: Plan) -> tuple[list[tuple[Path, U
     return units, status
 
 
-def dry_run(flags: argparse.Namespace) -> int:
-    plan = Plan.from_flags(flags)
+def dry_run(flags: argparse.Namespace, *, preedit: bool) -> int:
+    plan = Plan.from_flags(flags, preedit=preedit)
     found, status = _read_all(flags, plan)
     # Without the cache, a segment that two files share is sent twice.
     jobs = groupby(found, key=lambda pair: plan.options.cache or pair[0])

@@ -77,9 +77,8 @@ def _requests(units: Sequence[Unit]) -> dict[LanguagePair, list[tuple[Segment, l
 
 
 def _options(plan: Plan, languages: LanguagePair) -> Options:
-    if not plan.glossary:
-        return plan.options
-    return replace(plan.options, glossary=read_glossary(plan.glossary, languages))
+    terms = read_glossary(plan.glossary, languages) if plan.glossary else plan.options.glossary
+    return replace(plan.options, glossary=terms, preedit=plan.preedit)
 
 
 def _outcomes(

@@ -34,6 +34,7 @@ class Options:
     daily_cap: int | None = None  # Characters a day to one engine; None for its default.
     cache: bool = True  # If not, the job neither reads nor writes the cache.
     cache_megabytes: int | None = None  # None leaves the cache's size limit as it is.
+    preedit: bool = False  # The edited source is the product, for another tool to translate.
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

@@ -72,6 +72,7 @@ class GrpcService:
 
     async def PreEdit(self, request: pb.TranslateRequest, context: Context) -> pb.PreEditResponse:
         async with self._call(context):
+            request.options.preedit = True
             result = await self._translate(request, context)
             return pb.PreEditResponse(
                 edited_source=convert.segment_message(result.edited_source),

@@ -74,6 +74,7 @@ def options_message(options: Options) -> pb.Options:
         daily_cap=options.daily_cap,
         no_cache=not options.cache,
         cache_megabytes=options.cache_megabytes,
+        preedit=options.preedit,
     )
 
 
@@ -90,6 +91,7 @@ def options_from(message: pb.Options) -> Options:
         daily_cap=message.daily_cap if message.HasField("daily_cap") else None,
         cache=not message.no_cache,
         cache_megabytes=message.cache_megabytes if message.HasField("cache_megabytes") else None,
+        preedit=message.preedit,
     )
 
 

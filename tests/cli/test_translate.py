@@ -53,6 +53,13 @@ def test_a_file_without_languages_stops_no_other(text_file, tmp_path):
     assert (tmp_path / "out" / "manual.xlf").exists()
 
 
+def test_preedit_does_not_take_the_results_of_translate(own_home, text_file):
+    flags = [text_file, *PLAIN, "--engine", UPPER]
+    prephrase("translate", *flags)
+    assert "results for 2." in prephrase("translate", *flags, "--dry-run").stdout
+    assert "results for 0." in prephrase("preedit", *flags, "--dry-run").stdout
+
+
 def test_a_failed_segment_is_listed_and_the_rest_are_written(text_file, tmp_path):
     engine = line_engine("'' if 'night' in line else line.upper()")
     done = prephrase("translate", text_file, *PLAIN, "--engine", engine)

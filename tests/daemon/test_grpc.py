@@ -70,6 +70,7 @@ def test_translate_and_preedit(channel, token):
     assert "engine:command|method:none" in result.signature
     edited = stub.PreEdit(request("Hello there"), metadata=token)
     assert (edited.edited_source.text, edited.edited) == ("Hello there", False)
+    assert edited.signature != result.signature
 
 
 @pytest.mark.parametrize(

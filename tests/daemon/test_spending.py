@@ -227,6 +227,7 @@ def test_no_result_survives_a_change_that_could_alter_it(server, options, tmp_pa
     for change in (
         {"glossary": (Term("sentence", ("Satz",)),)},
         {"iterations": 2},
+        {"preedit": True},
         {"budget": 4},
         {"models": {}},
         {"engine_options": server.options | {"formality": "formal"}},

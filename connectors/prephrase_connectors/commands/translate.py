@@ -28,8 +28,9 @@ def register(commands: Commands) -> None:
 def run(flags: argparse.Namespace) -> int:
     from prephrase_connectors import file_command
 
+    preedit = flags.action == "preedit"
     if flags.dry_run:
-        return file_command.dry_run(flags)
+        return file_command.dry_run(flags, preedit=preedit)
     if flags.action == "prefetch":
         return file_command.prefetch(flags)
-    return file_command.run(flags, preedit=flags.action == "preedit")
+    return file_command.run(flags, preedit=preedit)

@@ -143,7 +143,7 @@ def pairs_of(options: Options) -> list[LanguagePair] | None:
     if name in SERVICES:
         return _adapter(name, options.engine_options).pairs()
     if name == "apertium":
-        return sorted(ApertiumEngine(options.engine_options.get("path"))._modes)
+        return ApertiumEngine(options.engine_options.get("path")).pairs
     if name and name not in local:
         raise _unknown(name)
     pairs = (pair for entry in local.values() if name in ("", entry.name) for pair in entry.pairs)

@@ -194,6 +194,7 @@ class Options(google.protobuf.message.Message):
     DAILY_CAP_FIELD_NUMBER: builtins.int
     NO_CACHE_FIELD_NUMBER: builtins.int
     CACHE_MEGABYTES_FIELD_NUMBER: builtins.int
+    PREEDIT_FIELD_NUMBER: builtins.int
     engine: builtins.str
     method: builtins.str
     profile: builtins.str
@@ -206,6 +207,8 @@ class Options(google.protobuf.message.Message):
     """Neither read nor write the cache."""
     cache_megabytes: builtins.int
     """Sets the cache's size limit, for all clients."""
+    preedit: builtins.bool
+    """Try only edits that can stand in the source file."""
     @property
     def models(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
         """Role to hub id or folder."""
@@ -228,9 +231,10 @@ class Options(google.protobuf.message.Message):
         daily_cap: builtins.int | None = ...,
         no_cache: builtins.bool = ...,
         cache_megabytes: builtins.int | None = ...,
+        preedit: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_budget", b"_budget", "_cache_megabytes", b"_cache_megabytes", "_daily_cap", b"_daily_cap", "_iterations", b"_iterations", "budget", b"budget", "cache_megabytes", b"cache_megabytes", "daily_cap", b"daily_cap", "iterations", b"iterations"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_budget", b"_budget", "_cache_megabytes", b"_cache_megabytes", "_daily_cap", b"_daily_cap", "_iterations", b"_iterations", "budget", b"budget", "cache_megabytes", b"cache_megabytes", "daily_cap", b"daily_cap", "engine", b"engine", "engine_options", b"engine_options", "glossary", b"glossary", "iterations", b"iterations", "method", b"method", "models", b"models", "no_cache", b"no_cache", "profile", b"profile"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_budget", b"_budget", "_cache_megabytes", b"_cache_megabytes", "_daily_cap", b"_daily_cap", "_iterations", b"_iterations", "budget", b"budget", "cache_megabytes", b"cache_megabytes", "daily_cap", b"daily_cap", "engine", b"engine", "engine_options", b"engine_options", "glossary", b"glossary", "iterations", b"iterations", "method", b"method", "models", b"models", "no_cache", b"no_cache", "preedit", b"preedit", "profile", b"profile"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_budget", b"_budget"]) -> typing.Literal["budget"] | None: ...
     @typing.overload

@@ -76,7 +76,7 @@ class PrephraseServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def PreEdit(self, request, context):
-        """Runs the same search as Translate, and returns the source wording that won.
+        """Runs Translate with `preedit` set, and returns the source wording that won.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
