@@ -3,10 +3,9 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
-from prephrase.errors import InputError, SetupError, SuspectSegmentError, UnsentError
+from prephrase.errors import EngineError, InputError, SetupError, SuspectSegmentError, UnsentError
 from prephrase.guards.translation import runs_away
 from prephrase.languages import LanguagePair
 from prephrase.roles import Engine
@@ -51,7 +50,7 @@ class Supply:
         ledger: Ledger,
     ) -> None:
         self._choice, self._cache, self._ledger = choice, cache, ledger
-        self._translate = partial(engine.translate, languages=languages)
+        self._engine, self._languages = engine, languages
         self._in_flight: set[bytes] = set()
         self._landed = threading.Condition()
 
@@ -63,6 +62,10 @@ class Supply:
             self._in_flight |= keys
         try:
             answers = self._fill(orders)
+        except Exception as error:
+            if not self._choice.paid:
+                raise
+            answers = dict.fromkeys(orders, error)  # Or the batcher would buy each half again.
         finally:
             with self._landed:
                 self._in_flight -= keys
@@ -101,6 +104,14 @@ class Supply:
             [(o.charge, o in payers) for o in orders if isinstance(answers[o], Segment)],
         )
         return answers
+
+    def _translate(self, batch: list[Segment]) -> list[Segment]:
+        try:
+            return self._engine.translate(batch, self._languages)
+        except SuspectSegmentError as error:
+            if self._choice.paid and not self._choice.service:
+                raise EngineError(str(error)) from None  # A program may have paid before it failed.
+            raise
 
     def _buy(self, groups: Sequence[list[Order]]) -> list[Segment | Exception]:
         replies = answer_each(self._translate, [payer.source for payer, *_ in groups])

@@ -11,7 +11,7 @@ import pytest
 from fake_services import KEY, fake_service
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from running import EN_DE
+from running import EN_DE, program_engine
 
 from prephrase.errors import OutOfBudgetError, SetupError
 from prephrase.languages import LanguagePair
@@ -176,6 +176,20 @@ def test_only_the_text_that_a_service_refuses_fails(server, options):
     outcomes = run(replace(options, method="none"), [*SEGMENTS, Segment("indigestible")])
     assert [isinstance(outcome, Failure) for outcome in outcomes] == [False] * 60 + [True]
     assert spent(outcomes) == server.characters == PLAIN
+
+
+def test_a_reply_with_half_a_character_fails_alone(server, options):
+    server.translate = lambda text: "\ud83d" if text.endswith("007") else text
+    outcomes = run(replace(options, method="none"))
+    assert [i for i, outcome in enumerate(outcomes) if isinstance(outcome, Failure)] == [7]
+    assert server.characters == PLAIN
+
+
+def test_a_program_with_a_price_is_not_run_again_to_find_a_bad_line(tmp_path):
+    engine = program_engine("import sys; open('runs', 'a').write('x'); sys.exit(1)")
+    priced = {"folder": str(tmp_path), "price": "10"}
+    outcomes = run(Options(engine=engine, method="none", engine_options=priced), SEGMENTS[:8])
+    assert (tmp_path / "runs").read_text() == "x" and spent(outcomes) == 8 * 20
 
 
 def test_a_bad_key_ends_the_job_and_a_good_one_then_works(server, options):

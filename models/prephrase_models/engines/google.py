@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from importlib import import_module
 from itertools import product
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,6 +13,11 @@ from prephrase_models.engines.faults import QUOTA_SPENT, Refusal
 from prephrase_models.engines.service import TRADITIONAL_CHINESE, Request, ServiceEngine
 
 _GLOSSARY_LOCATION = "us-central1"
+
+
+def _sdk(module: str) -> Any:
+    """The SDK is only partly typed, so it is kept from the type checker."""
+    return import_module(f"google.{module}")
 
 
 class Adapter(ServiceEngine):
@@ -40,30 +46,25 @@ class Adapter(ServiceEngine):
         return self._connect_advanced() if self._is_advanced else self._connect_basic()
 
     def _connect_basic(self) -> Any:
-        from google.auth.api_key import Credentials
-        from google.cloud.translate_v2 import Client
-
         endpoint = {"api_endpoint": self.url} if self.url else None
-        key = Credentials(self.options["key"])  # type: ignore[no-untyped-call]
-        client = Client(credentials=key, client_options=endpoint)
+        key = _sdk("auth.api_key").Credentials(self.options["key"])
+        client = _sdk("cloud.translate_v2").Client(credentials=key, client_options=endpoint)
         # The SDK takes a timeout only at this depth.
         call = client._connection.api_request
         client._connection.api_request = lambda **request: call(**request, timeout=self.timeout)
         return client
 
     def _connect_advanced(self) -> Any:
-        from google.cloud import translate_v3
-        from google.oauth2.service_account import Credentials
-
+        accounts = _sdk("oauth2.service_account").Credentials
         path = Path(self.options.get("folder", ""), Path(self.options["credentials"]).expanduser())
         try:
-            account = Credentials.from_service_account_file(str(path))  # type: ignore[no-untyped-call]
+            account = accounts.from_service_account_file(str(path))
         except (OSError, ValueError):
             raise SetupError("the credentials for google are not a service account file") from None
         location = _GLOSSARY_LOCATION if "glossary" in self.options else "global"
         self._parent = f"projects/{account.project_id}/locations/{location}"
         endpoint = {"api_endpoint": self.url or "translate.googleapis.com"}
-        return translate_v3.TranslationServiceClient(
+        return _sdk("cloud.translate_v3").TranslationServiceClient(
             credentials=account, transport="rest", client_options=endpoint
         )
 

@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -29,6 +30,7 @@ _LONGEST_PAUSE = 60
 _FAILURES_BEFORE_A_REST = 3
 _REST_SECONDS = 15
 _CONTEXT_CHARACTERS = 3_000
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")  # JSON can carry it, but no file can.
 _FORMALITIES = (None, "formal", "informal")
 # At their debug levels, which the environment can switch on, these log the text and the key.
 _LOGGERS = ("azure", "botocore", "deepl", "google", "httpcore", "httpx", "openai", "urllib3")
@@ -238,7 +240,7 @@ class ServiceEngine:
         answers = self._call(lambda client: self.send(client, request))
         if len(answers) != len(texts) or not all(isinstance(answer, str) for answer in answers):
             raise EngineError(f"{self.name} did not answer with one translation for each text")
-        pairs = zip(answers, batch, strict=True)
+        pairs = zip(("" if _HALF_A_CHARACTER.search(a) else a for a in answers), batch, strict=True)
         return [from_markup(text, source) if markup else Segment(text) for text, source in pairs]
 
     def _in_halves(self, text: str, languages: LanguagePair) -> Segment:
