@@ -54,6 +54,8 @@ class EditStyle(StrEnum):
     PARAPHRASE = "paraphrase"
     SUBSTITUTE = "substitute"
     RULES = "rules"
+    REORDER = "reorder"
+    SEQ2SEQ = "seq2seq"
 
 
 class EditRequest(NamedTuple):
@@ -113,5 +115,7 @@ class Roles(Protocol):
     async def detect(self, bitext: Bitext) -> list[ErrorSpan]: ...
 
     async def align(self, pair: TokenPair) -> Alignment: ...
+
+    async def has_llm_editor(self) -> bool: ...
 
     async def rewrite(self, style: EditStyle, request: EditRequest) -> list[str]: ...
