@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TypeAlias
 
-from prephrase.options import DEFAULT_ITERATIONS, METHODS, PAID_BUDGET, PAID_DAILY_CAP
+from prephrase.options import DEFAULT_ITERATIONS, METHODS, PAID_BUDGET, PAID_DAILY_CAP, RETRIEVALS
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -16,9 +16,9 @@ def add_language_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_engine_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--engine", metavar="E", help="such as t5-small, apertium, deepl or 'command:PROGRAM ARGS'"
+        "--engine", metavar="E", help="a model, a folder, apertium, deepl or 'command:PROGRAM ARGS'"
     )
-    parser.add_argument("--profile", metavar="P", help="which models to use (default: lite)")
+    parser.add_argument("--profile", metavar="P", help="lite (default), standard or paper")
 
 
 def add_search_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +40,12 @@ def add_search_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         type=int,
         help=f"send the engine at most N characters a day (default: {PAID_DAILY_CAP:,} if paid)",
+    )
+    parser.add_argument(
+        "--memory", metavar="FILE", type=Path, help="a TMX file, for examples to an LLM engine"
+    )
+    parser.add_argument(
+        "--retrieval", choices=RETRIEVALS, help="how to search the memory (default: bm25)"
     )
 
 

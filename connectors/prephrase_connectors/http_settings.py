@@ -15,6 +15,7 @@ from prephrase.languages import LanguagePair
 from prephrase.options import Term
 from prephrase.services import SERVICES, fields_of, variable_for
 from prephrase_connectors.glossary import read_glossary
+from prephrase_connectors.memory import MemoryFile
 from prephrase_connectors.settings import Settings, settings_path
 from prephrase_proto.home import Address, home
 from prephrase_proto.launch import connect, make_way
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 DEFAULT_SECONDS = 3.0
 
 _VARIABLES_FOR_THE_BACKGROUND = {
-    *("PREPHRASE_HOME", "PREPHRASE_MODELS", "PREPHRASE_HTTP_TOKEN"),
+    *("PREPHRASE_HOME", "PREPHRASE_MODELS", "PREPHRASE_HTTP_TOKEN", "PREPHRASE_EDITOR_KEY"),
     *(
         variable_for(name, field.name)
         for name, service in SERVICES.items()
@@ -102,12 +103,14 @@ def _chooser(flags: argparse.Namespace) -> "Callable[[], Choices]":
     def choices(stamp: object) -> Choices:
         settings = Settings(flags)
         path = settings.get("glossary", Path, None)
+        options, memory = settings.options(), MemoryFile.from_settings(settings)
         return Choices(
-            settings.options(),
+            options,
             lambda languages: terms(path, languages, _stamp(path)) if path else (),
             settings.get("from", str, None),
             settings.get("to", str, None),
             settings.get("http_seconds", _seconds, DEFAULT_SECONDS),
+            lambda languages: memory.indexed(options, languages) if memory else "",
         )
 
     def choose() -> Choices:

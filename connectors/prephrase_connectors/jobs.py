@@ -15,6 +15,7 @@ from prephrase.segment import MAX_SEGMENT_CHARACTERS, Segment
 from prephrase_connectors.formats import open_document
 from prephrase_connectors.formats.document import Document, Reading, Unit
 from prephrase_connectors.glossary import read_glossary
+from prephrase_connectors.memory import MemoryFile
 from prephrase_connectors.progress import progress
 from prephrase_connectors.settings import Settings
 from prephrase_proto.client import Client
@@ -34,6 +35,7 @@ class Plan(NamedTuple):
     reading: Reading
     glossary: Path | None = None
     preedit: bool = False
+    memory: MemoryFile | None = None
 
     @staticmethod
     def from_flags(flags: argparse.Namespace, *, preedit: bool = False) -> "Plan":
@@ -43,7 +45,8 @@ class Plan(NamedTuple):
             settings.get("to", str, None),
             getattr(flags, "retranslate", False),
         )
-        return Plan(settings.options(), reading, settings.get("glossary", Path, None), preedit)
+        glossary, memory = settings.get("glossary", Path, None), MemoryFile.from_settings(settings)
+        return Plan(settings.options(), reading, glossary, preedit, memory)
 
 
 class Row(NamedTuple):
@@ -78,7 +81,8 @@ def _requests(units: Sequence[Unit]) -> dict[LanguagePair, list[tuple[Segment, l
 
 def _options(plan: Plan, languages: LanguagePair) -> Options:
     terms = read_glossary(plan.glossary, languages) if plan.glossary else plan.options.glossary
-    return replace(plan.options, glossary=terms, preedit=plan.preedit)
+    memory = plan.memory.indexed(plan.options, languages) if plan.memory else ""
+    return replace(plan.options, glossary=terms, preedit=plan.preedit, memory=memory)
 
 
 def _outcomes(

@@ -2,9 +2,9 @@
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 from tqdm import tqdm
 
@@ -14,6 +14,7 @@ from prephrase_proto.client import Client
 Bar: TypeAlias = "tqdm[NoReturn]"
 
 _POLL_SECONDS = 0.5
+_ANNOUNCED_BYTES = 10**9
 
 
 def _bar(description: str, total: int | None, unit: str) -> Bar:
@@ -30,11 +31,11 @@ def _bar(description: str, total: int | None, unit: str) -> Bar:
     )
 
 
-def _follow_models(client: Client, finished: threading.Event) -> None:
+def _follow_models(preparing: Callable[[], Iterable[Any]], finished: threading.Event) -> None:
     bars: dict[tuple[str, str], Bar] = {}
     with suppress(DaemonError):  # The job's own call reports it.
         while not finished.wait(_POLL_SECONDS):
-            steps = {(step.stage, step.model): step for step in client.status().preparing}
+            steps = {(step.stage, step.model): step for step in preparing()}
             for key in bars.keys() - steps.keys():
                 bars.pop(key).close()
             for key, step in steps.items():
@@ -42,21 +43,34 @@ def _follow_models(client: Client, finished: threading.Event) -> None:
                     bars[key] = _bar(step.model, None, "B")
                     if step.stage == "converting":
                         tqdm.write(f"Converting {step.model} (first use only)", sys.stderr)
-                if step.total:
+                if step.total > (bars[key].total or 0):
+                    if step.total >= _ANNOUNCED_BYTES > (bars[key].total or 0):
+                        size = f"{step.total / 1e9:.1f} GB"
+                        tqdm.write(f"Downloading {step.model}: {size} (first use only)", sys.stderr)
                     bars[key].total = step.total
+                if step.total:
                     bars[key].update(step.done - bars[key].n)
     for bar in bars.values():
         bar.close()
 
 
 @contextmanager
-def progress(client: Client, description: str, total: int) -> Iterator[Bar]:
+def model_progress(preparing: Callable[[], Iterable[Any]]) -> Iterator[None]:
+    """`preparing` lists the models being fetched: their `model`, `stage`, `done` and `total`."""
     finished = threading.Event()
-    follower = threading.Thread(target=_follow_models, args=(client, finished), daemon=True)
-    with _bar(description, total, "segment") as bar:
-        follower.start()
-        try:
-            yield bar
-        finally:
-            finished.set()
-            follower.join()
+    follower = threading.Thread(target=_follow_models, args=(preparing, finished), daemon=True)
+    follower.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        follower.join()
+
+
+@contextmanager
+def progress(client: Client, description: str, total: int) -> Iterator[Bar]:
+    with (
+        _bar(description, total, "segment") as bar,
+        model_progress(lambda: client.status().preparing),
+    ):
+        yield bar

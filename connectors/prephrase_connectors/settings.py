@@ -9,12 +9,13 @@ from typing import Any, TypeVar
 
 from prephrase.errors import UsageError
 from prephrase.options import DEFAULT_CACHE_MEGABYTES, Options
-from prephrase.services import Field, fields_of, variable_for
+from prephrase.services import SERVICES, Field, fields_of, variable_for
 from prephrase_connectors.keys import stored_key
 from prephrase_proto.home import home
 
 T = TypeVar("T")
 
+_EDITOR_OPTIONS = ("url", "model", "timeout")
 _SWITCH = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
 
 
@@ -22,6 +23,16 @@ def _switch(value: str) -> bool:
     if value.lower() not in _SWITCH:
         raise ValueError(value)
     return _SWITCH[value.lower()]
+
+
+def model_name(name: str) -> str:
+    """A path becomes absolute, since the daemon runs in another folder. Known names come first."""
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises on a stray "~".)
+    if not name or not os.path.exists(path):  # noqa: PTH110 (Path's own raises on a long command.)
+        return name
+    from prephrase_models.catalogue import SERVER, catalogue
+
+    return name if name in (*SERVICES, "apertium", SERVER, *catalogue()) else str(path.absolute())
 
 
 def settings_path() -> Path:
@@ -92,17 +103,24 @@ class Settings:
         }
         return {key: value for key, value in found.items() if value}
 
+    def _editor_options(self) -> dict[str, str]:
+        """OPENAI_* variables are not read: they may name a server that must not get the text."""
+        table = self.table("editor")
+        if unknown := self._file.get("editor", {}).keys() - set(_EDITOR_OPTIONS):
+            raise UsageError(
+                f"[editor] in {self._path} has no option {min(unknown)!r}; use "
+                f"{', '.join(_EDITOR_OPTIONS)}, and PREPHRASE_EDITOR_KEY for a key"
+            )
+        return {key: table[key].strip() for key in (*_EDITOR_OPTIONS, "key") if table.get(key)}
+
     def cache_megabytes(self) -> int:
         return self.get("cache_megabytes", int, DEFAULT_CACHE_MEGABYTES)
 
     def options(self) -> Options:
         # The daemon runs in another folder, and may have been started from another shell.
-        models = {
-            role: str(Path(name).resolve()) if Path(name).is_dir() else name
-            for role, name in self.table("models").items()
-        }
+        models = {role: model_name(name) for role, name in self.table("models").items()}
         surroundings = {"folder": str(Path.cwd()), "path": os.environ.get("PATH", os.defpath)}
-        engine = self.get("engine", str, Options.engine)
+        engine = self.get("engine", model_name, Options.engine)
         return Options(
             engine=engine,
             method=self.get("method", str, Options.method),
@@ -114,6 +132,8 @@ class Settings:
             daily_cap=self.get("daily_cap", int, None),
             cache=self.get("cache", _switch, Options.cache),
             cache_megabytes=self.cache_megabytes(),
+            editor_options=self._editor_options() if models.get("editor") == "server" else {},
+            gpu_megabytes=self.get("gpu_megabytes", int, None),
         )
 
 

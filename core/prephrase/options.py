@@ -7,6 +7,7 @@ from typing import NamedTuple
 from prephrase.errors import UsageError
 
 METHODS = ("auto", "targeted", "untargeted", "word-sub", "none")
+RETRIEVALS = ("bm25", "vectors")
 DEFAULT_ITERATIONS = 5
 MAX_ITERATIONS = 50
 PAID_BUDGET = 1.5
@@ -35,6 +36,9 @@ class Options:
     cache: bool = True  # If not, the job neither reads nor writes the cache.
     cache_megabytes: int | None = None  # None leaves the cache's size limit as it is.
     preedit: bool = False  # The edited source is the product, for another tool to translate.
+    editor_options: Mapping[str, str] = field(default_factory=dict, repr=False)  # Of a server.
+    memory: str = ""  # The folder of a translation memory's index.
+    gpu_megabytes: int | None = None  # What models may take of each GPU; None for most of it.
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -47,3 +51,5 @@ class Options:
             raise UsageError("the daily cap must be a number of characters, 0 or more")
         if self.cache_megabytes is not None and not 1 <= self.cache_megabytes < 2**32:
             raise UsageError("the cache's size limit must be 1 megabyte or more")
+        if self.gpu_megabytes is not None and not 0 <= self.gpu_megabytes < 2**32:
+            raise UsageError("gpu_megabytes must be 0 or more")

@@ -3,7 +3,6 @@
 import math
 from dataclasses import fields, replace
 from functools import lru_cache
-from pathlib import Path
 
 from prephrase.languages import LanguagePair
 from prephrase.options import PAID_BUDGET, PAID_DAILY_CAP, Options, Term
@@ -11,10 +10,8 @@ from prephrase.segment import Segment
 from prephrase.terms import Glossary
 from prephrase_daemon.cache import digest
 from prephrase_daemon.ledger import Account
-from prephrase_models.catalogue import PROFILES, model_for
 from prephrase_models.engines import choose_engine
-from prephrase_models.engines.stamps import stamp
-from prephrase_models.store import revision_of
+from prephrase_models.store import fingerprint
 from prephrase_proto.home import build_version
 
 # These hold keys, change no finished result, or are digested in another form.
@@ -25,6 +22,8 @@ _UNSIGNED = {
     "cache",
     "cache_megabytes",
     "models",
+    "editor_options",
+    "gpu_megabytes",
     "glossary",
 }
 
@@ -55,9 +54,6 @@ class Brief:
 
     def _sign(self, glossary_digest: str) -> str:
         options = self.options
-        roles = PROFILES.get(options.profile, PROFILES["lite"])
-        models = [revision_of(model_for(role, options)) for role in roles]
-        named = [(role, name, stamp(Path(name))) for role, name in sorted(options.models.items())]
         rest = [repr(getattr(options, f.name)) for f in fields(options) if f.name not in _UNSIGNED]
         parts = {
             "prephrase": build_version(),
@@ -66,9 +62,9 @@ class Brief:
             "profile": options.profile,
             "iterations": options.iterations,
             "budget": options.budget or "none",
-            "details": digest(self.choice.identity, models, named, glossary_digest, rest).hex()[
-                :12
-            ],
+            "details": digest(
+                self.choice.identity, fingerprint(options), glossary_digest, rest
+            ).hex()[:12],
         }
         return "|".join(f"{name}:{value}" for name, value in parts.items())
 

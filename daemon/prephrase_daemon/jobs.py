@@ -61,6 +61,7 @@ class Job:
 
         def prepare() -> Brief:
             brief = Brief(options, languages)
+            workshop.models.devices.most_megabytes = options.gpu_megabytes
             if options.cache and options.cache_megabytes:
                 workshop.cache.limit_to(options.cache_megabytes)
             return brief

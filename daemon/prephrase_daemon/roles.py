@@ -27,6 +27,7 @@ from prephrase_daemon.brief import Brief
 from prephrase_daemon.ledger import Account, Charge
 from prephrase_daemon.supply import Meter, Order
 from prephrase_daemon.workshop import Line, Workshop
+from prephrase_models.catalogue import model_for
 
 T = TypeVar("T")
 Loaded = dict[object, asyncio.Future[Any]]
@@ -52,12 +53,18 @@ class ModelRoles:
         self._workshop, self._options = workshop, options
         self._loaded = {} if loaded is None else loaded
         self.priority = Priority(urgent)
+        workshop.models.devices.most_megabytes = options.gpu_megabytes
 
     async def _role(self, load: Callable[..., T], *arguments: object) -> T:
         """Load off the event loop. One search's cancellation must not fail the others."""
         key, options = (load, *arguments), self._options
         if key not in self._loaded:
-            shared = (key, options.profile, *options.models.items())
+            shared = (
+                key,
+                options.profile,
+                *options.models.items(),
+                *options.editor_options.items(),
+            )
             self._loaded[key] = self._workshop.load(shared, partial(load, *arguments, options))
         role: T = await asyncio.shield(self._loaded[key])
         return role
@@ -83,6 +90,9 @@ class ModelRoles:
     async def align(self, pair: TokenPair) -> Alignment:
         aligner = await self._role(self._workshop.models.aligner)
         return await self._call(aligner.align, pair, sum(map(len, pair.source)))
+
+    async def has_llm_editor(self) -> bool:
+        return model_for("editor", self._options).is_llm
 
     async def rewrite(self, style: EditStyle, request: EditRequest) -> list[str]:
         editor = await self._role(self._workshop.models.editor, style)

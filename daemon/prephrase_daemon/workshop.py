@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 # A batch's characters: enough to keep a core efficient, few enough to end within about a second.
 _MODEL_BATCH = 4_000
+_SLOW_BATCH_ITEMS = 16
 _PROGRAM_BATCH = 100_000
 _REQUESTS_AT_ONCE = 4
 _CACHE_BATCH = 1_000
@@ -68,7 +69,10 @@ class Workshop:
 
     def batcher(self, work: Callable[[list[Any]], Sequence[T]]) -> Batcher[Any, T]:
         if work not in self._batchers:
-            self._batchers[work] = Batcher(self._model_pool, work, _MODEL_BATCH)
+            if getattr(work, "__self__", None) in self.models.slow_roles:
+                self._batchers[work] = Batcher(Pool(1), work, _MODEL_BATCH, _SLOW_BATCH_ITEMS)
+            else:
+                self._batchers[work] = Batcher(self._model_pool, work, _MODEL_BATCH)
         return self._batchers[work]
 
     def move(self, owner: object, line: Line, priority: Priority) -> None:
@@ -81,8 +85,7 @@ class Workshop:
         key = (choice.identity, choice.access, choice.pair)
 
         def open_engine() -> Engine:
-            models = self.models
-            engine = models.engine(choice) if choice.runs_here else choice.open(models.seq2seq)
+            engine = self.models.engine(choice)
             engine.check(languages)
             return engine
 
@@ -98,6 +101,8 @@ class Workshop:
     def _orders(self, brief: Brief, engine: Engine) -> Batcher[Order, Segment]:
         choice = brief.choice
         fill = Supply(choice, engine, brief.languages, self.cache, self.ledger).fill
+        if choice.model and choice.model.is_llm:
+            return Batcher(Pool(1), fill, _MODEL_BATCH, _SLOW_BATCH_ITEMS)
         if choice.runs_here:
             return Batcher(self._model_pool, fill, _MODEL_BATCH)
         if service := choice.service:

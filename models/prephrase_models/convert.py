@@ -1,19 +1,35 @@
-"""Download one model and convert it to int8 CTranslate2.
+"""Download one model and prepare it: most are converted to int8 CTranslate2.
 
 This runs as a program of its own, so that torch and the full-size weights never enter the daemon.
 It prints JSON lines: progress, and the cause if it fails.
 """
 
 import json
+import os
+import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from huggingface_hub import snapshot_download
+from huggingface_hub.errors import GatedRepoError, LocalEntryNotFoundError, RepositoryNotFoundError
 from tqdm.auto import tqdm
 
-_WANTED_FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.spm"]
+from prephrase_models.engines.translator import LANGUAGE_MARK, TRANSLATOR_FILE
+from prephrase_models.store import GATED
+
+_SMALL_FILES = ["*.json", "*.txt", "*.model", "*.spm"]
+_COMET_FILES = ["hparams.yaml", "checkpoints/model.ckpt"]
+_METRICX_TOKENIZER = "google/mt5-xl"
+_METRICX_SCORE_TOKEN = 250089
+_TRANSLATORS = ("marian", "m2m_100", "mbart", "t5", "mt5")
+_CAUSES = {
+    GatedRepoError: GATED,
+    RepositoryNotFoundError: "the hub has no such model, or it is private",
+    LocalEntryNotFoundError: "the hub cannot be reached, or refuses it",
+}
 
 
 def _say(**fields: object) -> None:
@@ -30,12 +46,65 @@ class _DownloadProgress(tqdm):  # type: ignore[type-arg]
             _say(stage="downloading", done=int(self.n), total=int(self.total or 0))
 
 
-def download(hub: str) -> str:
-    if Path(hub).is_dir():
-        return hub
-    return snapshot_download(
-        hub, allow_patterns=_WANTED_FILES, ignore_patterns=["*/*"], tqdm_class=_DownloadProgress
+def _files(hub: str, patterns: Sequence[str]) -> Path:
+    if Path(hub).is_absolute():
+        return Path(hub)
+    nested = [] if any("/" in pattern for pattern in patterns) else ["*/*"]
+    folder = snapshot_download(
+        hub, allow_patterns=list(patterns), ignore_patterns=nested, tqdm_class=_DownloadProgress
     )
+    return Path(folder)
+
+
+def download(hub: str, file: str, kind: str) -> Path:
+    if kind in ("gguf", "comet"):
+        return _files(hub, [file] if file else _COMET_FILES)
+    folder = _files(hub, [*_SMALL_FILES, "*.safetensors"])
+    return folder if any(folder.glob("*.safetensors")) else _files(hub, ["pytorch_model*.bin"])
+
+
+def _keep(file: Path, output: Path) -> None:
+    """A hard link outlives the hub's cache, and takes no more room."""
+    output.mkdir(parents=True, exist_ok=True)
+    if not file.is_file():
+        raise FileNotFoundError(f"it has no file {file.name}")
+    try:
+        os.link(file.resolve(), output / file.name)
+    except OSError:
+        shutil.copyfile(file, output / file.name)
+
+
+def _keep_comet(source: Path, output: Path) -> None:
+    """COMET would ask the hub for its encoder's tokenizer at every start."""
+    import yaml
+
+    for name in _COMET_FILES:
+        _keep(source / name, output)
+    encoder = yaml.safe_load((output / "hparams.yaml").read_bytes())["pretrained_model"]
+    folder = _files(encoder, _SMALL_FILES)
+    for file in (file for pattern in _SMALL_FILES for file in folder.glob(pattern)):
+        _keep(file, output / "encoder")
+
+
+def _keep_metricx(source: Path, output: Path) -> None:
+    """The score is one row of the output layer, which transformers 5 may tie to the input's."""
+    import torch
+    from safetensors import safe_open
+
+    tokenizer = source if (source / "spiece.model").is_file() else None
+    _keep((tokenizer or _files(_METRICX_TOKENIZER, ["spiece.model"])) / "spiece.model", output)
+    weights = sorted(source.glob("*.safetensors")) or sorted(source.glob("pytorch_model*.bin"))
+    for file in [source / "config.json", *source.glob("*.index.json"), *weights]:
+        _keep(file, output)
+    for file in weights:
+        if file.suffix == ".bin":
+            head = torch.load(file, "cpu", weights_only=True, mmap=True).get("lm_head.weight")
+        else:
+            tensors: Any = safe_open(file, "pt")
+            head = "lm_head.weight" in tensors.keys() and tensors.get_tensor("lm_head.weight")  # noqa: SIM118
+        if isinstance(head, torch.Tensor) and len(head) > _METRICX_SCORE_TOKEN:
+            return np.save(output / "score.npy", head[_METRICX_SCORE_TOKEN].float().numpy())
+    raise ValueError("it is not a MetricX model")
 
 
 def _head(kind: str, source: str, tokenizer: Any) -> dict[str, Any]:
@@ -66,7 +135,30 @@ def _head(kind: str, source: str, tokenizer: Any) -> dict[str, Any]:
     return arrays
 
 
-def convert(source: str, kind: str, layers: int, output: Path) -> None:
+def _describe_translator(source: Path, tokenizer: Any, output: Path) -> None:
+    """Note how the model is told its languages, so that the daemon needs no transformers."""
+    config = json.loads((source / "config.json").read_bytes())
+    tasks = config.get("task_specific_params") or {}
+    prompts = {
+        name.removeprefix("translation_").replace("_to_", "-"): task.get("prefix", "")
+        for name, task in tasks.items()
+        if name.startswith("translation_")
+    }
+    family = config["model_type"]
+    if family == "mbart":
+        is_50 = "50" in type(tokenizer).__name__
+        family = "mbart50" if is_50 else family
+        # CTranslate2 tells the two apart by a field that newer checkpoints lack.
+        converted = json.loads((output / "config.json").read_bytes())
+        converted["decoder_start_token"] = tokenizer.eos_token if is_50 else None
+        (output / "config.json").write_text(json.dumps(converted))
+    tokens = [*tokenizer.get_vocab(), *getattr(tokenizer, "lang_code_to_token", {}).values()]
+    marks = [token for token in dict.fromkeys(tokens) if LANGUAGE_MARK.fullmatch(token)]
+    description = {"family": family, "prompts": prompts, "marks": marks}
+    (output / TRANSLATOR_FILE).write_text(json.dumps(description))
+
+
+def _convert(source: Path, kind: str, layers: int, output: Path) -> None:
     import transformers
     from ctranslate2.converters import TransformersConverter
 
@@ -78,25 +170,49 @@ def convert(source: str, kind: str, layers: int, output: Path) -> None:
                 config.num_hidden_layers = min(layers, config.num_hidden_layers)
             return super().load_model(model_class, name, **kwargs)
 
-    Converter(source).convert(str(output), quantization="int8", force=True)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(source)
-    tokenizer.backend_tokenizer.no_truncation()
-    tokenizer.backend_tokenizer.no_padding()
-    tokenizer.backend_tokenizer.save(str(output / "tokenizer.json"))
+    if not (source / "config.json").is_file():
+        raise ValueError("it has no config.json")
+    architecture = json.loads((source / "config.json").read_bytes()).get("model_type")
+    if kind == "translator" and architecture not in _TRANSLATORS:
+        raise ValueError(f"it is a {architecture} model, not one of {', '.join(_TRANSLATORS)}")
+    Converter(str(source)).convert(str(output), quantization="int8", force=True)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(str(source))
+    if backend := getattr(tokenizer, "backend_tokenizer", None):
+        backend.no_truncation()
+        backend.no_padding()
+        backend.save(str(output / "tokenizer.json"))
+    else:
+        for file in [*source.glob("*.spm"), *source.glob("*.model")]:
+            _keep(file, output)
     if kind in ("classifier", "masked-lm"):
-        np.savez(output / "head.npz", **_head(kind, source, tokenizer))
+        np.savez(output / "head.npz", **_head(kind, str(source), tokenizer))
+    elif kind == "translator":
+        _describe_translator(source, tokenizer, output)
 
 
-def main(hub: str, kind: str, layers: str, output: str) -> int:
+def prepare(source: Path, file: str, kind: str, layers: int, output: Path) -> None:
+    if kind == "gguf":
+        _keep(source / file, output)
+    elif kind == "comet":
+        _keep_comet(source, output)
+    elif kind == "metricx":
+        _keep_metricx(source, output)
+    else:
+        _convert(source, kind, layers, output)
+
+
+def main(hub: str, file: str, kind: str, layers: str, output: str) -> int:
     verb = "download"
     try:
-        source = download(hub)
+        shutil.rmtree(output, ignore_errors=True)
+        source = download(hub, file, kind)
         verb = "convert"
         _say(stage="converting")
-        convert(source, kind, int(layers), Path(output))
+        prepare(source, file, kind, int(layers), Path(output))
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        _say(verb=verb, error=cause)
+        known = (cause for kind, cause in _CAUSES.items() if isinstance(error, kind))
+        first_line = str(error).strip().partition("\n")[0].rstrip(".")
+        _say(verb=verb, error=next(known, first_line or type(error).__name__))
         return 1
     return 0
 

@@ -2,25 +2,37 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from prephrase.options import Options
 from prephrase.roles import Aligner, Detector, Editor, EditStyle, Engine, Estimator
-from prephrase_models.catalogue import Entry, model_for
+from prephrase_models.catalogue import RETRIEVER, SERVER, Entry, catalogue, model_for
+from prephrase_models.devices import Backend, Device, Devices
 from prephrase_models.editors.checked import CheckedEditor
 from prephrase_models.editors.english_rules import RuleEditor
+from prephrase_models.editors.llm import ByLanguage, LlmEditor
 from prephrase_models.editors.masked_lm import MaskedLmEditor
 from prephrase_models.editors.paraphraser import T5Paraphraser
 from prephrase_models.engines import EngineChoice
+from prephrase_models.engines.translator import open_translator
 from prephrase_models.entailment import Entailment
 from prephrase_models.estimator import Selector
+from prephrase_models.extras import require
 from prephrase_models.features import Features
 from prephrase_models.heads import SHIPPED, Heads
 from prephrase_models.lexicon import Lexicon
-from prephrase_models.runtime import Encoder, Int8Runtime, Seq2Seq
+from prephrase_models.llm import ChatModel
+from prephrase_models.llm.server import ServerModel
+from prephrase_models.memory import Embed
+from prephrase_models.memory.embedder import embed
+from prephrase_models.runtime import Encoder, Int8Encoder, Int8Runtime, Seq2Seq, megabytes_in
 from prephrase_models.store import Store
 from prephrase_models.word_vectors import WordVectors
+
+if TYPE_CHECKING:
+    from prephrase_models.estimators.judge import Judge
 
 T = TypeVar("T")
 
@@ -29,11 +41,12 @@ class Models:
     """Safe to call from any thread. A first call may download, convert and load for minutes."""
 
     def __init__(self, runtime: Int8Runtime | None = None) -> None:
-        self.store = Store()
-        self._runtime = runtime or Int8Runtime()
+        self.store, self.devices = Store(), Devices()
+        self._runtime = runtime or Int8Runtime(self.devices)
         self._made: dict[object, Any] = {}
         self._locks: dict[object, threading.Lock] = {}
         self.loaded: list[str] = []
+        self.slow_roles: set[object] = set()  # Each needs a queue of its own, to hold up no other.
 
     def _once(self, key: object, make: Callable[[], T]) -> T:
         with self._locks.setdefault(key, threading.Lock()):
@@ -64,8 +77,43 @@ class Models:
         """One object for each set of parts, so that all jobs' calls to it share batches."""
         return self._once((make, *parts), lambda: make(*parts))
 
+    def _slow(self, role: T) -> T:
+        self.slow_roles.add(role)
+        return role
+
     def engine(self, choice: EngineChoice) -> Engine:
-        return self._once(choice.identity, lambda: choice.open(self.seq2seq))
+        return choice.open(self)
+
+    def translator(self, entry: Entry) -> Engine:
+        def load(entry: Entry, folder: Path) -> Engine:
+            return self._runtime.place(partial(open_translator, entry.name), folder)
+
+        return self._load(entry, load)
+
+    def gguf(self, entry: Entry) -> ChatModel:
+        def load(entry: Entry, file: Path) -> ChatModel:
+            from prephrase_models.llm.gguf import CONTEXT_MEGABYTES, GgufModel
+
+            megabytes = file.stat().st_size // 10**6 + CONTEXT_MEGABYTES
+            return self.devices.load(Backend.LLAMA, megabytes, partial(GgufModel, file))
+
+        return self._load(entry, load)
+
+    def embedder(self) -> Embed:
+        require("vectors", "retrieval by vectors")
+        load = partial(self._runtime.place, Int8Encoder)
+        return partial(embed, self._load(catalogue()[RETRIEVER], lambda _, folder: load(folder)))
+
+    def _judge(self, entry: Entry) -> "Judge":
+        def load(entry: Entry, folder: Path) -> "Judge":
+            judge: Callable[[Path, Device], Judge]
+            if entry.kind == "comet":
+                from prephrase_models.estimators.comet import Comet as judge
+            else:
+                from prephrase_models.estimators.metricx import MetricX as judge
+            return self.devices.load(Backend.TORCH, megabytes_in(folder), partial(judge, folder))
+
+        return self._slow(self._load(entry, load))
 
     def features(self, entry: Entry) -> Features:
         return self._shared(Features, self.word_vectors(entry))
@@ -75,22 +123,30 @@ class Models:
         return self._once((path, path.stat().st_mtime_ns), lambda: load(path))
 
     def aligner(self, options: Options) -> Aligner:
-        from prephrase_models.aligner import TransportAligner  # POT takes a second to import.
+        # POT takes a second to import.
+        from prephrase_models.aligner import TransportAligner
+        from prephrase_models.otalign import OtAligner
 
         entry = model_for("aligner", options)
+        if entry.kind == "otalign":
+            return self._shared(OtAligner, self.word_vectors(entry))
         lexicon = self._tuning(Lexicon.load, entry.tuning) if entry.tuning else None
         return self._shared(TransportAligner, self.word_vectors(entry), lexicon)
 
-    def _selector(self, role: str, options: Options) -> Selector:
-        entry = model_for(role, options)
+    def _selector(self, entry: Entry) -> Selector:
         heads = self._tuning(Heads.load, entry.tuning or SHIPPED)
         return self._shared(Selector, self.features(entry), heads)
 
     def estimator(self, options: Options) -> Estimator:
-        return self._selector("estimator", options)
+        entry = model_for("estimator", options)
+        if entry.kind == "encoder":
+            return self._selector(entry)
+        judge = self._judge(entry)
+        return self._slow(self._shared(type(judge).with_margin, judge, entry.margin))
 
     def detector(self, options: Options) -> Detector:
-        return self._selector("detector", options)
+        entry = model_for("detector", options)
+        return self._selector(entry) if entry.kind == "encoder" else self._judge(entry)
 
     def _with_head(self, make: Callable[[Encoder, Path], T], role: str, options: Options) -> T:
         entry = model_for(role, options)
@@ -99,6 +155,8 @@ class Models:
     def editor(self, style: EditStyle, options: Options) -> Editor:
         if style is EditStyle.RULES:
             return self._shared(RuleEditor)
+        if style is EditStyle.PARAPHRASE and model_for("editor", options).is_llm:
+            return self._llm_editor(options)
         editor: Editor
         if style is EditStyle.PARAPHRASE:
             editor = self._shared(T5Paraphraser, self.seq2seq(model_for("editor", options)))
@@ -106,3 +164,20 @@ class Models:
             editor = self._with_head(MaskedLmEditor, "substituter", options)
         entailment = self._with_head(Entailment, "entailment", options)
         return self._shared(CheckedEditor, editor, entailment)
+
+    def _llm_editor(self, options: Options) -> Editor:
+        entry = model_for("editor", options)
+        if entry.kind == SERVER:
+            require("openai", "an editor on a server")
+            key = (SERVER, *options.editor_options.items())
+            model: ChatModel = self._once(key, lambda: ServerModel(options.editor_options))
+        else:
+            model = self.gguf(entry)
+        roles = {True: "entailment", False: "multilingual_entailment"}
+
+        def checked(is_english: bool) -> Editor:
+            entailment = self._with_head(Entailment, roles[is_english], options)
+            return CheckedEditor(LlmEditor(model), entailment)
+
+        checkers = [self.store.folder_of(model_for(role, options)) for role in roles.values()]
+        return self._slow(self._once((model, *checkers), lambda: ByLanguage(checked)))

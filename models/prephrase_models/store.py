@@ -13,9 +13,12 @@ import platformdirs
 from filelock import FileLock
 
 from prephrase.errors import SetupError
-from prephrase_models.catalogue import Entry
+from prephrase.options import Options
+from prephrase_models.catalogue import Entry, models_for
+from prephrase_models.extras import EXTRA_OF_KIND, require
 
 _LAYOUT_VERSION = 1
+GATED = "it is gated"
 
 
 class Preparation(NamedTuple):
@@ -25,13 +28,37 @@ class Preparation(NamedTuple):
     total: int = 0
 
 
+def _is_used_in_place(entry: Entry) -> bool:
+    return entry.is_llm and not entry.file
+
+
 def revision_of(entry: Entry) -> str:
     """A short name for the weights. A folder's changes when its files do."""
     identity = [entry.hub, entry.kind, entry.layers, _LAYOUT_VERSION]
-    if Path(entry.hub).is_dir():
-        for path in sorted(Path(entry.hub).iterdir()):
+    identity += [entry.file] if entry.file else []
+    if (place := Path(entry.hub)).is_absolute():
+        files = [*sorted(place.glob("*")), *place.glob("checkpoints/model.ckpt")] or [place]
+        for path in filter(Path.exists, files):
             identity += [path.name, path.stat().st_size, path.stat().st_mtime_ns]
     return hashlib.sha256(repr(identity).encode()).hexdigest()[:8]
+
+
+def fingerprint(options: Options) -> str:
+    """A short name for every model and trained file that the options use, except the engine."""
+    parts = [
+        (revision_of(entry), entry.margin, entry.tuning and entry.tuning.stat().st_mtime_ns)
+        for entry in models_for(options).values()
+    ]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _advice(entry: Entry, failure: dict[str, str]) -> str:
+    page = f"https://huggingface.co/{entry.hub}"
+    if failure["verb"] != "download":
+        return ""
+    if entry.gated or failure["error"] == GATED:
+        return f"; accept its licence at {page}, then run: hf auth login"
+    return f"; check the name and the network, or download it from {page} and name its folder"
 
 
 class Store:
@@ -43,22 +70,28 @@ class Store:
     def folder_of(self, entry: Entry) -> Path:
         return self._root / f"{Path(entry.hub).name}-{revision_of(entry)}"
 
+    def has(self, entry: Entry) -> bool:
+        return _is_used_in_place(entry) or self.folder_of(entry).is_dir()
+
     def fetch(self, entry: Entry) -> Path:
-        """Return the converted model's folder, making it first if need be."""
+        """Return the prepared model's folder or GGUF file, making it first if need be."""
+        require(EXTRA_OF_KIND.get(entry.kind), entry.name)  # Before gigabytes are fetched in vain.
+        if _is_used_in_place(entry):
+            return Path(entry.hub)
         folder = self.folder_of(entry)
         if not folder.is_dir():
             self._root.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{folder}.lock"):
                 if not folder.is_dir():
                     self._prepare(entry, folder)
-        return folder
+        return folder / Path(entry.file).name
 
     def _prepare(self, entry: Entry, folder: Path) -> None:
         # The folder appears only when whole, so an interrupted run is simply redone.
         partial = Path(f"{folder}.partial")
-        arguments = [entry.hub, entry.kind, str(entry.layers), str(partial)]
+        arguments = [entry.hub, entry.file, entry.kind, str(entry.layers), str(partial)]
         failure = {"verb": "convert", "error": "the converter was killed; is memory short?"}
-        self.preparing[folder] = Preparation(entry.hub, "downloading")
+        self.preparing[folder] = Preparation(entry.hub, "downloading", 0, entry.megabytes * 10**6)
         try:
             with subprocess.Popen(
                 [sys.executable, "-P", "-m", "prephrase_models.convert", *arguments],
@@ -74,9 +107,8 @@ class Store:
                     elif "stage" in message:
                         self.preparing[folder] = Preparation(entry.hub, **message)
             if converter.returncode:
-                raise SetupError(
-                    f"cannot {failure['verb']} the model {entry.hub}: {failure['error']}"
-                )
+                cause = f"{failure['error']}{_advice(entry, failure)}"
+                raise SetupError(f"cannot {failure['verb']} the model {entry.hub}: {cause}")
             partial.rename(folder)
         finally:
             del self.preparing[folder]

@@ -75,6 +75,9 @@ def options_message(options: Options) -> pb.Options:
         no_cache=not options.cache,
         cache_megabytes=options.cache_megabytes,
         preedit=options.preedit,
+        editor_options=options.editor_options,
+        memory=options.memory,
+        gpu_megabytes=options.gpu_megabytes,
     )
 
 
@@ -92,6 +95,9 @@ def options_from(message: pb.Options) -> Options:
         cache=not message.no_cache,
         cache_megabytes=message.cache_megabytes if message.HasField("cache_megabytes") else None,
         preedit=message.preedit,
+        editor_options=dict(message.editor_options),
+        memory=message.memory,
+        gpu_megabytes=message.gpu_megabytes if message.HasField("gpu_megabytes") else None,
     )
 
 

@@ -33,7 +33,7 @@ def test_missing_models_are_listed_and_not_fetched(own_home, tmp_path, monkeypat
     run = prephrase("doctor")
     assert run.returncode == 0
     assert "labse is not on disk" in run.stdout
-    assert "t5-small is not on disk" in run.stdout
+    assert "opus-mt-en-de is not on disk" in run.stdout
     assert not (tmp_path / "models").exists()
 
 

@@ -13,9 +13,11 @@ def register(commands: Commands) -> None:
 
 
 def run(flags: argparse.Namespace) -> int:
+    import shutil
     import sqlite3
 
     from prephrase.errors import SetupError
+    from prephrase_connectors.memory import indexes_folder
     from prephrase_connectors.settings import Settings
     from prephrase_daemon.cache import FORMAT_VERSION, Cache
 
@@ -24,6 +26,7 @@ def run(flags: argparse.Namespace) -> int:
         replies, results, size = cache.contents()
         if flags.action == "clear":
             cache.clear()
+            shutil.rmtree(indexes_folder(), ignore_errors=True)
     except sqlite3.Error as error:
         raise SetupError(f"{cache.database.path}: {error}") from None
     finally:

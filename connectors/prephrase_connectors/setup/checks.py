@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from enum import StrEnum
 from functools import partial
-from importlib.metadata import distributions
 from pathlib import Path
 from typing import NamedTuple
+
+import psutil
 
 from prephrase.errors import PrephraseError
 from prephrase.languages import LanguagePair
@@ -17,17 +18,17 @@ from prephrase_connectors.http_settings import background_access, is_answering
 from prephrase_connectors.settings import Settings, settings_path
 from prephrase_connectors.setup.login import login_item
 from prephrase_connectors.setup.trial import try_translation
-from prephrase_models.catalogue import PROFILES, Entry, catalogue, model_for
+from prephrase_models.catalogue import SERVER, Entry, models_for
+from prephrase_models.devices import CORES, Backend, accelerators, drives
 from prephrase_models.engines import choose_engine, pairs_of
+from prephrase_models.extras import EXTRA_OF_KIND, EXTRAS, is_installed, require
 from prephrase_models.store import Store
 from prephrase_proto.launch import connect, running_daemon
 
-_EXTRAS = {
-    "amazon": "boto3",
-    "azure": "azure-ai-translation-text",
-    "deepl": "deepl",
-    "google": "google-cloud-translate",
-    "openai": "openai",
+_BACKENDS = {"gguf": Backend.LLAMA, "comet": Backend.TORCH, "metricx": Backend.TORCH}
+_FASTER = {
+    Backend.LLAMA: "a GPU build of llama-cpp-python; see docs/models.md",
+    Backend.TORCH: "a GPU build of torch; see https://pytorch.org/get-started",
 }
 
 
@@ -69,16 +70,30 @@ def _cat_tools() -> Findings:
 
 
 def _extras() -> Findings:
-    missing = [extra for extra, name in _EXTRAS.items() if not any(distributions(name=name))]
-    if installed := [extra for extra in _EXTRAS if extra not in missing]:
+    missing = [extra for extra in EXTRAS if not is_installed(extra)]
+    if installed := [extra for extra in EXTRAS if extra not in missing]:
         yield Verdict.OK, ", ".join(installed)
     if missing:
         advice = f'if you use one: pip install "prephrase[{missing[0]}]"'
         yield Verdict.NOTE, f"not installed: {', '.join(missing)}; {advice}"
 
 
-def _is_on_disk(entry: Entry) -> bool:
-    return Store().folder_of(entry).is_dir()
+def _devices(options: Options) -> Findings:
+    yield Verdict.OK, f"CPU, {CORES} cores, {psutil.virtual_memory().total / 1e9:.0f} GB"
+    entries = models_for(options).values()
+    backends = {_BACKENDS.get(e.kind, Backend.CTRANSLATE2) for e in entries if e.kind != SERVER}
+    if not is_installed("llm"):
+        backends.discard(Backend.LLAMA)
+    if options.gpu_megabytes == 0:
+        yield Verdict.NOTE, "gpu_megabytes is 0, so no GPU is used"
+        return
+    for device in accelerators():
+        yield Verdict.OK, f"{device.title}, {device.megabytes / 1000:.1f} GB for models"
+        for backend in backends & _FASTER.keys():
+            if not drives(backend, device):
+                yield Verdict.NOTE, f"{device.title} would be faster with {_FASTER[backend]}"
+    if not accelerators() and backends != {Backend.CTRANSLATE2}:
+        yield Verdict.NOTE, "there is no GPU; --profile lite would be much faster"
 
 
 def _not_fetched(entry: Entry) -> tuple[Verdict, str]:
@@ -87,12 +102,16 @@ def _not_fetched(entry: Entry) -> tuple[Verdict, str]:
 
 
 def _models(options: Options) -> Findings:
-    roles = PROFILES.get(options.profile, PROFILES["lite"])  # model_for refuses an unknown one.
-    entries = {entry.name: entry for entry in (model_for(role, options) for role in roles)}
-    for entry in entries.values():
-        yield (
-            (Verdict.OK, f"{entry.name} is on disk") if _is_on_disk(entry) else _not_fetched(entry)
-        )
+    for entry in {entry.name: entry for entry in models_for(options).values()}.values():
+        require(EXTRA_OF_KIND.get(entry.kind), entry.name)
+        if entry.kind == SERVER:
+            yield Verdict.OK, f"{entry.name} is at {options.editor_options['url']} (not tried)"
+        elif Store().has(entry):
+            yield Verdict.OK, f"{entry.name} is on disk"
+        else:
+            yield _not_fetched(entry)
+        if not entry.commercial:
+            yield Verdict.NOTE, f"{entry.name} is for non-commercial use only"
 
 
 def _languages(settings: Settings, pairs: list[LanguagePair] | None) -> LanguagePair:
@@ -115,8 +134,9 @@ def _engine(settings: Settings, options: Options, may_spend: bool) -> Findings:
         terms = read_glossary(glossary, languages)
         yield Verdict.OK, f"the glossary has {len(terms):,} terms for {languages}"
     choice = choose_engine(options, languages)
-    if choice.label in catalogue() and not _is_on_disk(catalogue()[choice.label]):
-        yield _not_fetched(catalogue()[choice.label])
+    if choice.model and not Store().has(choice.model):
+        require(EXTRA_OF_KIND.get(choice.model.kind), choice.label)
+        yield _not_fetched(choice.model)
     elif choice.paid and not may_spend:
         state = "lists its languages" if pairs else "is set up"
         yield Verdict.NOTE, f"{choice.label} {state}; to pay for one sentence, add --spend"
@@ -138,6 +158,7 @@ def examine(flags: argparse.Namespace) -> Iterator[Finding]:
         "Daemon": _daemon,
         "CAT tools": _cat_tools,
         "Extras": _extras,
+        "Devices": partial(_devices, options),
         "Models": partial(_models, options),
         "Engine": partial(_engine, settings, options, flags.spend),
     }

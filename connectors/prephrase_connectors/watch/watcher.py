@@ -131,7 +131,8 @@ def open_watcher(
     if outbox.samefile(inbox):
         raise UsageError("IN and OUT must be different folders; OUT may be inside IN")
     inbox, outbox = inbox.resolve(), outbox.resolve()
-    excluded = [path for path in (outbox, plan.glossary, report) if path]
+    memory = plan.memory.path if plan.memory else None
+    excluded = [path for path in (outbox, plan.glossary, memory, report) if path]
     # Another engine or method is no reason to pay for finished files again.
     languages = plan.reading.source_language, plan.reading.target_language
     with open_ledger(str(inbox), str(outbox), plan.preedit, languages) as ledger:

@@ -5,7 +5,8 @@ from aiohttp import web
 from prephrase.errors import InputError
 from prephrase_daemon.http.dialect import Dialect, Fields, reply
 from prephrase_daemon.http.markup import Markup, Plain
-from prephrase_daemon.http.service import Service, language_name
+from prephrase_daemon.http.service import Service
+from prephrase_models.language_tags import language_name
 
 
 def _refuse_demands(fields: Fields) -> None:

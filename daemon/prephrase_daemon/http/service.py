@@ -8,8 +8,6 @@ from dataclasses import replace
 from itertools import permutations
 from typing import NamedTuple
 
-from babel import Locale, UnknownLocaleError
-
 from prephrase.errors import InputError, PrephraseError, SetupError
 from prephrase.languages import LanguagePair, primary_language, standard_tag
 from prephrase.options import Options, Term
@@ -43,13 +41,7 @@ class Choices(NamedTuple):
     source: str | None
     target: str | None
     seconds: float
-
-
-def language_name(tag: str) -> str:
-    try:
-        return Locale.parse(tag, sep="-").get_display_name("en") or tag
-    except (ValueError, UnknownLocaleError):
-        return tag
+    memory: Callable[[LanguagePair], str] = lambda _: ""
 
 
 def _check_size(segments: Sequence[Segment]) -> None:
@@ -95,7 +87,8 @@ class Service:
 
     async def open(self, languages: LanguagePair, *, urgent: bool = True) -> Job:
         terms = await asyncio.to_thread(self._choices.glossary, languages)
-        options = replace(self._choices.options, glossary=terms)
+        memory = await asyncio.to_thread(self._choices.memory, languages)
+        options = replace(self._choices.options, glossary=terms, memory=memory)
         opening = asyncio.create_task(Job.open(self._workshop, options, languages, urgent=urgent))
         await asyncio.wait([opening], timeout=self._deadline(_SHARE) - time.monotonic())
         if not opening.done() and self._workshop.models.store.preparing:

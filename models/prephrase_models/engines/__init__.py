@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from prephrase.errors import SetupError, UsageError
 from prephrase.languages import LanguagePair
@@ -13,14 +14,19 @@ from prephrase.options import Options
 from prephrase.roles import Engine
 from prephrase.segment import Segment
 from prephrase.services import SERVICES
-from prephrase_models.catalogue import Entry, catalogue
+from prephrase_models.catalogue import Entry, catalogue, engine_model
 from prephrase_models.engines.apertium import ApertiumEngine
 from prephrase_models.engines.command import CommandEngine
+from prephrase_models.engines.llm import LlmEngine
 from prephrase_models.engines.service import ServiceEngine, number
 from prephrase_models.engines.stamps import stamp
-from prephrase_models.engines.t5 import T5Engine, prompt_for, require_prompt
-from prephrase_models.runtime import Seq2Seq
+from prephrase_models.engines.t5 import T5Engine, prompts_of
+from prephrase_models.language_tags import usual_tag
+from prephrase_models.memory import Memory
 from prephrase_models.store import revision_of
+
+if TYPE_CHECKING:
+    from prephrase_models.registry import Models
 
 _COMMAND = "command:"
 _LEAVE_TRANSLATIONS_ALONE = ("price", "timeout", "region", "credentials")
@@ -31,12 +37,13 @@ class EngineChoice:
     label: str  # Safe to show and to write into files; a command's arguments may be secret.
     identity: tuple[str, ...]  # All that its translations depend on, and never a key.
     runs_here: bool  # On the daemon's own model workers, rather than by waiting for another.
-    open: Callable[[Callable[[Entry], Seq2Seq]], Engine]
+    open: Callable[["Models"], Engine]
     pair: LanguagePair  # The languages, as far as this engine tells them apart.
     paid: bool = False
     price: float | None = 0.0  # US dollars for a million characters; None if unknown.
     service: ServiceEngine | None = None
     access: tuple[str, ...] = field(default=(), repr=False)  # Keys and such. Never store them.
+    model: Entry | None = None  # If it runs here.
 
     def billed(self, source: Segment) -> int:
         return self.service.billed(source) if self.service else len(source.text)
@@ -48,13 +55,12 @@ class EngineChoice:
         return [slice(None)] if batch else []
 
 
-def _local_models() -> dict[str, Entry]:
-    return {entry.name: entry for entry in catalogue().values() if "engine" in entry.roles}
-
-
 def _unknown(name: str) -> UsageError:
-    names = ", ".join([*_local_models(), "apertium", *SERVICES, f"{_COMMAND}PROGRAM"])
-    return UsageError(f"unknown engine {name!r}; use one of {names}")
+    names = ", ".join(["t5-small", "apertium", *SERVICES, f"{_COMMAND}PROGRAM"])
+    return UsageError(
+        f"unknown engine {name!r}; use {names}, a folder, a hub id, or one from: "
+        "prephrase models list"
+    )
 
 
 def _adapter(name: str, options: Mapping[str, str]) -> ServiceEngine:
@@ -62,8 +68,20 @@ def _adapter(name: str, options: Mapping[str, str]) -> ServiceEngine:
     return engine
 
 
-def _service(name: str, options: Mapping[str, str], languages: LanguagePair) -> EngineChoice:
+def _memory(folder: str, models: "Models") -> Memory | None:
+    return Memory(Path(folder), models.embedder) if folder else None
+
+
+def _service(
+    name: str, options: Mapping[str, str], memory: str, languages: LanguagePair
+) -> EngineChoice:
     engine, known = _adapter(name, options), SERVICES[name]
+    engine.bills_examples = bool(memory)
+
+    def open_engine(models: "Models") -> Engine:
+        engine.memory = _memory(memory, models)
+        return engine
+
     given = [(field, options[field.name]) for field in known.fields if field.name in options]
     identity = [
         f"{field.name}={value}"
@@ -75,9 +93,9 @@ def _service(name: str, options: Mapping[str, str], languages: LanguagePair) -> 
         price = 0.0  # A server that asks for no key cannot send a bill.
     return EngineChoice(
         name,
-        (name, *sorted(identity)),
+        (name, *sorted(identity), *filter(None, [memory])),
         False,
-        lambda _: engine,
+        open_engine,
         engine.wire_pair(languages),
         price != 0,  # A free plan has a quota, so it counts too.
         engine.list_price() if price is None else price,
@@ -112,39 +130,79 @@ def _apertium(search_path: str | None, languages: LanguagePair) -> EngineChoice:
     )
 
 
+def _open_models(languages: LanguagePair) -> list[Entry]:
+    """The commercially usable engines for a pair, in the catalogue's order."""
+    return [e for e in catalogue().values() if e.commercial and e.translates(languages)]
+
+
+def _alternatives(entry: Entry | None, languages: LanguagePair) -> str:
+    """Those known to have the pair, or else a few that may."""
+    others = [other for other in _open_models(languages) if other != entry]
+    listed = [other for other in others if "*" not in other.languages]
+    return ", ".join(other.name for other in [*listed, *others[:2]][: max(len(listed), 2)])
+
+
+def _local(entry: Entry, options: Options, languages: LanguagePair) -> EngineChoice:
+    if not entry.translates(languages):
+        known = ", ".join(entry.pairs or entry.languages)
+        raise SetupError(f"{entry.name} does not translate {languages}; it has {known}")
+
+    def open_engine(models: "Models") -> Engine:
+        try:
+            models.store.fetch(entry)
+        except SetupError as error:
+            if options.engine:
+                raise
+            others = _alternatives(entry, languages)
+            raise SetupError(f"{error}; or choose another with --engine: {others}") from None
+        if entry.kind == "gguf":
+            return LlmEngine(models.gguf(entry), _memory(options.memory, models))
+        if entry.kind == "translator":
+            return models.translator(entry)
+        return T5Engine(entry.name, prompts_of(entry), models.seq2seq(entry))
+
+    identity = (entry.hub, revision_of(entry), options.memory)
+    pair = languages.primary() if entry.prompt else LanguagePair(*map(usual_tag, languages))
+    return EngineChoice(entry.name, identity, True, open_engine, pair, model=entry)
+
+
+def takes_examples(engine: str) -> bool:
+    model = None if engine.startswith(_COMMAND) else engine_model(engine)
+    return engine == "openai" or bool(model and model.is_llm)
+
+
 def choose_engine(options: Options, languages: LanguagePair) -> EngineChoice:
     """Resolve a name without loading or calling anything."""
-    name, local = options.engine, _local_models()
+    name = options.engine
+    if options.memory and not takes_examples(name):
+        raise UsageError("only a language model can use a memory")
     if name.startswith(_COMMAND):
         return _command(name.removeprefix(_COMMAND), options.engine_options, languages)
     if name in SERVICES:
-        return _service(name, options.engine_options, languages)
+        return _service(name, options.engine_options, options.memory, languages)
     if name == "apertium":
         return _apertium(options.engine_options.get("path"), languages)
-    if not name:
-        name = next((key for key, entry in local.items() if prompt_for(entry, languages)), "")
-        if not name:
-            raise SetupError(f"no built-in model translates {languages}; name one with --engine")
-    if name not in local:
+    defaults = (entry for entry in _open_models(languages) if entry.default)
+    entry = engine_model(name) if name else next(defaults, None)
+    if entry:
+        return _local(entry, options, languages)
+    if name:
         raise _unknown(name)
-    entry = local[name]
-    require_prompt(entry, languages)
-    identity = (entry.hub, revision_of(entry))
-    return EngineChoice(
-        name, identity, True, lambda load: T5Engine(entry, load(entry)), languages.primary()
+    raise SetupError(
+        f"no built-in model is known to translate {languages}; "
+        f"name one with --engine, such as {_alternatives(None, languages)}"
     )
 
 
 def pairs_of(options: Options) -> list[LanguagePair] | None:
     """The engine's language pairs, or None if it cannot say. A service is asked for them."""
-    name, local = options.engine, _local_models()
-    if name.startswith(_COMMAND):
+    name = options.engine
+    if not name or name.startswith(_COMMAND):
         return None
     if name in SERVICES:
         return _adapter(name, options.engine_options).pairs()
     if name == "apertium":
         return ApertiumEngine(options.engine_options.get("path")).pairs
-    if name and name not in local:
+    if not (entry := engine_model(name)):
         raise _unknown(name)
-    pairs = (pair for entry in local.values() if name in ("", entry.name) for pair in entry.pairs)
-    return [LanguagePair(*pair.split("-")) for pair in dict.fromkeys(pairs)]
+    return [LanguagePair(*pair.split("-")) for pair in entry.pairs] or None

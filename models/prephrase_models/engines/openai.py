@@ -7,6 +7,7 @@ from prephrase.languages import LanguagePair
 from prephrase.services import Field
 from prephrase_models.engines.faults import QUOTA_SPENT, Refusal
 from prephrase_models.engines.service import Request, ServiceEngine
+from prephrase_models.language_tags import language_name, usual_tag
 
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _TASK = (
@@ -17,13 +18,11 @@ _MARKUP = " It is HTML. Keep every tag and entity, with each pair around the mat
 _CONTEXT = "This text stands around it. Use it to understand the next message only:\n\n"
 
 
-def _name(tag: str) -> str:
-    from babel import Locale, UnknownLocaleError
-
-    try:
-        return Locale.parse(tag, sep="-").english_name or tag
-    except (UnknownLocaleError, ValueError):
-        return tag
+def whole_answer(completion: Any) -> str:
+    """Empty if the answer was cut off."""
+    choice = completion.choices[0]
+    is_whole = choice.finish_reason not in ("length", "content_filter")
+    return _THINKING.sub("", choice.message.content or "").strip() if is_whole else ""
 
 
 class Adapter(ServiceEngine):
@@ -37,11 +36,7 @@ class Adapter(ServiceEngine):
         return field.required or (field.name == "key" and not self.url)
 
     def wire_pair(self, languages: LanguagePair) -> LanguagePair:
-        """`de` and `de-DE` become one, so that they share their replies."""
-        from langcodes import Language
-
-        target = Language.get(languages.target).maximize().simplify_script()
-        return LanguagePair(languages.primary().source, str(target))
+        return LanguagePair(languages.primary().source, usual_tag(languages.target))
 
     def connect(self) -> Any:
         import openai
@@ -57,16 +52,18 @@ class Adapter(ServiceEngine):
         )
 
     def send(self, client: Any, request: Request) -> list[str]:
-        task = _TASK.format(source=_name(request.source), target=_name(request.target))
+        task = _TASK.format(
+            source=language_name(request.source), target=language_name(request.target)
+        )
         task += _MARKUP if request.markup else ""
         task += f" Address the reader in the {self.formality} way." if self.formality else ""
         turns = [("system", task)]
         if request.context:
             turns += [("user", _CONTEXT + request.context), ("assistant", "Understood.")]
+        for example in self.memory.examples(request.texts)[0] if self.memory else ():
+            turns += [("user", example.source), ("assistant", example.target)]
         messages = [{"role": r, "content": text} for r, text in [*turns, ("user", *request.texts)]]
-        choice = self._complete(client, messages).choices[0]
-        is_whole = choice.finish_reason not in ("length", "content_filter")
-        return [_THINKING.sub("", choice.message.content or "").strip() if is_whole else ""]
+        return [whole_answer(self._complete(client, messages))]
 
     def _complete(self, client: Any, messages: list[dict[str, str]]) -> Any:
         from openai import BadRequestError

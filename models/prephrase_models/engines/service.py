@@ -20,6 +20,7 @@ from prephrase.services import SERVICES, Field, variable_for
 from prephrase.text import sentence_spans, splice
 from prephrase_models.engines.faults import BusyError, Refusal, explain
 from prephrase_models.engines.markup import from_markup, to_markup
+from prephrase_models.memory import Memory, example_characters
 
 T = TypeVar("T")
 
@@ -91,6 +92,8 @@ class ServiceEngine:
     # The service's codes where they are not the bare language: by whole tag, then by language.
     codes: ClassVar[Mapping[str, str]] = {}
     target_codes: ClassVar[Mapping[str, str]] = {}
+    memory: Memory | None = None  # Only a language model is given one.
+    bills_examples = False  # Known before the memory is loaded.
 
     def __init__(self, options: Mapping[str, str]) -> None:
         """Checks the options, but needs no key and opens no connection."""
@@ -209,7 +212,8 @@ class ServiceEngine:
         return answer
 
     def billed(self, source: Segment) -> int:
-        return len(to_markup(source) if source.codes else source.text)
+        length = len(to_markup(source) if source.codes else source.text)
+        return length + example_characters(length) * self.bills_examples
 
     def requests(self, batch: Sequence[Segment]) -> Iterator[slice]:
         """Cut a batch into runs that fit one request. Markup and plain text never share one."""

@@ -1,15 +1,15 @@
 """T5 models as a local engine, with greedy decoding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 
 import regex
 
 from prephrase.errors import SetupError
 from prephrase.guards.translation import runs_away
 from prephrase.languages import LanguagePair
-from prephrase.segment import Segment, Span
-from prephrase.text import has_words, sentence_spans, splice, trimmed
+from prephrase.segment import Segment
 from prephrase_models.catalogue import Entry
+from prephrase_models.engines.sentences import in_sentences
 from prephrase_models.runtime import Decoding, Seq2Seq
 
 _LANGUAGE_NAMES = {
@@ -21,7 +21,6 @@ _LANGUAGE_NAMES = {
 }
 # The model accepts 512 tokens, but starts to skip clauses long before that.
 _WINDOW = 110
-_CUTS = [regex.compile(pattern) for pattern in (r"[;:]\s", r",\s", r"\s", r"\X")]
 # The vocabulary lacks some letters, and the model writes <unk> for them. The context says which.
 _LOST_LETTERS = {
     "de": {r"(?<!\w)<unk>(?=ff|st|l(?!t)|ko|rt|d)": "Ö", r"(?<!\w)<unk>(?=\p{Ll})": "Ä"},
@@ -42,68 +41,43 @@ _LOST_LETTERS = {
 _ODD_WORD = regex.compile(r"\w*[^\w\s.,!?'\"()-]+\w*|\w*[^\x00-\x7f]\w*")
 
 
-def prompt_for(entry: Entry, languages: LanguagePair) -> str | None:
-    """The words that ask a T5 model for this pair, or None if it lacks the pair."""
-    source, target = languages.primary()
-    if f"{source}-{target}" not in entry.pairs:
-        return None
-    return entry.prompt.format(source=_LANGUAGE_NAMES[source], target=_LANGUAGE_NAMES[target])
-
-
-def require_prompt(entry: Entry, languages: LanguagePair) -> str:
-    prompt = prompt_for(entry, languages)
-    if prompt is None:
-        pairs = ", ".join(entry.pairs)
-        raise SetupError(f"{entry.name} does not translate {languages}; it has {pairs}")
-    return prompt
+def prompts_of(entry: Entry) -> dict[str, str]:
+    """The words that ask a T5 model of the catalogue for each of its pairs."""
+    names = {pair: [_LANGUAGE_NAMES[code] for code in pair.split("-")] for pair in entry.pairs}
+    return {pair: entry.prompt.format(source=a, target=b) for pair, (a, b) in names.items()}
 
 
 class T5Engine:
     takes_codes = False
 
-    def __init__(self, entry: Entry, model: Seq2Seq) -> None:
-        self._entry, self._model = entry, model
+    def __init__(self, name: str, prompts: Mapping[str, str], model: Seq2Seq) -> None:
+        self._name, self._prompts, self._model = name, prompts, model
         self._unknown = model.tokenizer.token_to_id("<unk>")
 
     def check(self, languages: LanguagePair) -> None:
-        require_prompt(self._entry, languages)
+        if "-".join(languages.primary()) not in self._prompts:
+            pairs = ", ".join(self._prompts) or "no task_specific_params in its config.json"
+            raise SetupError(f"{self._name} does not translate {languages}; it has {pairs}")
 
     def translate(self, batch: Sequence[Segment], languages: LanguagePair) -> list[Segment]:
-        prompt = require_prompt(self._entry, languages)
-        layouts = [list(self._chunks(item.text, languages.primary().source)) for item in batch]
-        chunks = {
-            span.of(item.text): self._hide_unknown_words(span.of(item.text))
-            for item, spans in zip(batch, layouts, strict=True)
-            for span in spans
-        }
-        outputs = self._decode(prompt, [text for text, _ in chunks.values()])
-        outputs = [_respelt(output, languages.primary().target) for output in outputs]
-        translated = {
-            chunk: _reveal(output, hidden) or chunk
-            for (chunk, (_, hidden)), output in zip(chunks.items(), outputs, strict=True)
-        }
-        return [
-            Segment(splice(item.text, [(span, translated[span.of(item.text)]) for span in spans]))
-            for item, spans in zip(batch, layouts, strict=True)
-        ]
+        self.check(languages)
+        pair = languages.primary()
+
+        def translate(chunks: list[str]) -> list[str]:
+            hiding = [self._hide_unknown_words(chunk) for chunk in chunks]
+            outputs = self._decode(self._prompts["-".join(pair)], [text for text, _ in hiding])
+            return [
+                _reveal(_respelt(output, pair.target), hidden) or chunk
+                for chunk, (_, hidden), output in zip(chunks, hiding, outputs, strict=True)
+            ]
+
+        return in_sentences(batch, languages, self._fits, translate)
+
+    def _fits(self, text: str) -> bool:
+        return len(text) <= _WINDOW or len(self._ids(text)) <= _WINDOW
 
     def _ids(self, text: str) -> list[int]:
         return list(self._model.tokenizer.encode(text).ids)
-
-    def _chunks(self, text: str, language: str) -> Iterator[Span]:
-        """Sentences, with overlong ones halved at the best break near their middle."""
-        pending = sentence_spans(text, language)[::-1]
-        while pending:
-            span = pending.pop()
-            chunk = span.of(text)
-            if len(chunk) > _WINDOW and len(self._ids(chunk)) > _WINDOW:
-                inner = (len(chunk) // 5, len(chunk) * 4 // 5)
-                cuts = next(c for p in _CUTS if (c := [m.end() for m in p.finditer(chunk, *inner)]))
-                cut = span.start + min(cuts, key=lambda at: abs(at - len(chunk) // 2))
-                halves = Span(cut, span.end), Span(span.start, cut)
-                pending += [trimmed(text, half) for half in halves]
-            elif has_words(chunk):
-                yield span
 
     def _hide_unknown_words(self, text: str) -> tuple[str, dict[str, str]]:
         """Swap in a name for each word that the vocabulary cannot spell, as it would be lost."""

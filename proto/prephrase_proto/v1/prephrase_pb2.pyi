@@ -183,6 +183,22 @@ class Options(google.protobuf.message.Message):
         ) -> None: ...
         def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
+    @typing.final
+    class EditorOptionsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     ENGINE_FIELD_NUMBER: builtins.int
     METHOD_FIELD_NUMBER: builtins.int
     PROFILE_FIELD_NUMBER: builtins.int
@@ -195,6 +211,9 @@ class Options(google.protobuf.message.Message):
     NO_CACHE_FIELD_NUMBER: builtins.int
     CACHE_MEGABYTES_FIELD_NUMBER: builtins.int
     PREEDIT_FIELD_NUMBER: builtins.int
+    EDITOR_OPTIONS_FIELD_NUMBER: builtins.int
+    MEMORY_FIELD_NUMBER: builtins.int
+    GPU_MEGABYTES_FIELD_NUMBER: builtins.int
     engine: builtins.str
     method: builtins.str
     profile: builtins.str
@@ -209,6 +228,10 @@ class Options(google.protobuf.message.Message):
     """Sets the cache's size limit, for all clients."""
     preedit: builtins.bool
     """Try only edits that can stand in the source file."""
+    memory: builtins.str
+    """The folder of a translation memory's index."""
+    gpu_megabytes: builtins.int
+    """For models loaded from now on; 0 keeps them on the CPU."""
     @property
     def models(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
         """Role to hub id or folder."""
@@ -217,6 +240,10 @@ class Options(google.protobuf.message.Message):
     def engine_options(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
     @property
     def glossary(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Term]: ...
+    @property
+    def editor_options(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """url, model and key, if the editor is "server"."""
+
     def __init__(
         self,
         *,
@@ -232,15 +259,20 @@ class Options(google.protobuf.message.Message):
         no_cache: builtins.bool = ...,
         cache_megabytes: builtins.int | None = ...,
         preedit: builtins.bool = ...,
+        editor_options: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        memory: builtins.str = ...,
+        gpu_megabytes: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_budget", b"_budget", "_cache_megabytes", b"_cache_megabytes", "_daily_cap", b"_daily_cap", "_iterations", b"_iterations", "budget", b"budget", "cache_megabytes", b"cache_megabytes", "daily_cap", b"daily_cap", "iterations", b"iterations"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_budget", b"_budget", "_cache_megabytes", b"_cache_megabytes", "_daily_cap", b"_daily_cap", "_iterations", b"_iterations", "budget", b"budget", "cache_megabytes", b"cache_megabytes", "daily_cap", b"daily_cap", "engine", b"engine", "engine_options", b"engine_options", "glossary", b"glossary", "iterations", b"iterations", "method", b"method", "models", b"models", "no_cache", b"no_cache", "preedit", b"preedit", "profile", b"profile"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_budget", b"_budget", "_cache_megabytes", b"_cache_megabytes", "_daily_cap", b"_daily_cap", "_gpu_megabytes", b"_gpu_megabytes", "_iterations", b"_iterations", "budget", b"budget", "cache_megabytes", b"cache_megabytes", "daily_cap", b"daily_cap", "gpu_megabytes", b"gpu_megabytes", "iterations", b"iterations"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_budget", b"_budget", "_cache_megabytes", b"_cache_megabytes", "_daily_cap", b"_daily_cap", "_gpu_megabytes", b"_gpu_megabytes", "_iterations", b"_iterations", "budget", b"budget", "cache_megabytes", b"cache_megabytes", "daily_cap", b"daily_cap", "editor_options", b"editor_options", "engine", b"engine", "engine_options", b"engine_options", "glossary", b"glossary", "gpu_megabytes", b"gpu_megabytes", "iterations", b"iterations", "memory", b"memory", "method", b"method", "models", b"models", "no_cache", b"no_cache", "preedit", b"preedit", "profile", b"profile"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_budget", b"_budget"]) -> typing.Literal["budget"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_cache_megabytes", b"_cache_megabytes"]) -> typing.Literal["cache_megabytes"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_daily_cap", b"_daily_cap"]) -> typing.Literal["daily_cap"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_gpu_megabytes", b"_gpu_megabytes"]) -> typing.Literal["gpu_megabytes"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_iterations", b"_iterations"]) -> typing.Literal["iterations"] | None: ...
 

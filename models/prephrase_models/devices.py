@@ -1,0 +1,145 @@
+"""Which processor each model runs on, and how work shrinks when its memory runs out."""
+
+import os
+import platform
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
+
+import psutil
+
+T = TypeVar("T")
+
+CORES = psutil.cpu_count(logical=False) or 1
+_SHARE_OF_A_CARD = 0.9
+_SHARE_OF_A_MAC = 0.6  # Its graphics share the memory with everything else.
+_WORKING_MEGABYTES = 300
+
+
+class Backend(Enum):
+    CTRANSLATE2 = auto()
+    TORCH = auto()
+    LLAMA = auto()
+
+
+class Device(NamedTuple):
+    kind: str  # cpu, cuda or mps (Metal), as torch spells them.
+    number: int = 0
+    title: str = "CPU"
+    megabytes: int = 0  # What models may use.
+
+    def __str__(self) -> str:
+        return f"cuda:{self.number}" if self.kind == "cuda" else self.kind
+
+
+CPU = Device("cpu")
+
+
+def _cuda_cards() -> list[Device]:
+    query = [
+        "nvidia-smi",
+        "--query-gpu=index,uuid,memory.free,name",
+        "--format=csv,noheader,nounits",
+    ]
+    try:
+        answer = subprocess.run(query, capture_output=True, text=True, timeout=20, check=True)
+        rows = [line.split(", ", 3) for line in answer.stdout.splitlines()]
+        if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+            rows = [row for name in visible.split(",") for row in rows if name.strip() in row[:2]]
+        os.environ.setdefault("CUDA_DEVICE_ORDER", "PCI_BUS_ID")  # The order of nvidia-smi.
+        return [
+            Device("cuda", number, name, int(_SHARE_OF_A_CARD * int(free)))
+            for number, (_, _, free, name) in enumerate(rows)
+        ]
+    except (OSError, subprocess.SubprocessError, ValueError):
+        return []
+
+
+@cache
+def accelerators() -> Sequence[Device]:
+    """Found without importing torch."""
+    if sys.platform == "darwin" and platform.machine() == "arm64":
+        megabytes = int(_SHARE_OF_A_MAC * psutil.virtual_memory().total / 1e6)
+        return [Device("mps", 0, "Apple Metal", megabytes)]
+    return _cuda_cards()
+
+
+def drives(backend: Backend, device: Device) -> bool:
+    """Whether the installed build of a library can use a device."""
+    if backend is Backend.CTRANSLATE2:
+        import ctranslate2
+
+        return device.kind == "cuda" and device.number < ctranslate2.get_cuda_device_count()
+    if backend is Backend.LLAMA:
+        import llama_cpp
+
+        return bool(llama_cpp.llama_supports_gpu_offload())
+    import torch
+
+    return bool((torch.cuda if device.kind == "cuda" else torch.backends.mps).is_available())
+
+
+class Devices:
+    """Puts each model on the accelerator with the most room, or else on the CPU."""
+
+    def __init__(self) -> None:
+        self.most_megabytes: int | None = None  # The user's budget for each accelerator.
+        self._taken: dict[Device, int] = {}
+        self._lock = threading.Lock()
+
+    def _room(self, device: Device) -> int:
+        limit = device.megabytes if self.most_megabytes is None else self.most_megabytes
+        return min(limit, device.megabytes) - self._taken.get(device, 0)
+
+    def load(self, backend: Backend, megabytes: int, load: Callable[[Device], T]) -> T:
+        """`load` must run the model once, since a missing driver library shows only then."""
+        megabytes += _WORKING_MEGABYTES
+        usable = [device for device in accelerators() if drives(backend, device)]
+        with self._lock:
+            device = max(usable, key=self._room, default=CPU)
+            device = device if self._room(device) >= megabytes else CPU
+            self._taken[device] = self._taken.get(device, 0) + megabytes
+        if device != CPU:
+            try:
+                return load(device)
+            except (RuntimeError, ValueError) as error:
+                print(f"{device.title} failed, so the CPU is used: {error}", file=sys.stderr)
+                with self._lock:
+                    self._taken[device] -= megabytes
+        return load(CPU)
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """CTranslate2, and torch on Metal, raise a plain RuntimeError."""
+    return isinstance(error, MemoryError) or "out of memory" in str(error).lower()
+
+
+class Batches:
+    """Groups items by length, so that little padding is computed, within a limit that learns."""
+
+    def __init__(self, most_tokens: int) -> None:
+        self.most_tokens = most_tokens
+
+    def run(self, lengths: Sequence[int], work: Callable[[list[int]], Sequence[T]]) -> list[T]:
+        """`work` gets indexes, and answers each."""
+        answers: list[Any] = [None] * len(lengths)
+        order = sorted(range(len(lengths)), key=lengths.__getitem__)
+        start = 0
+        while start < len(order):
+            end = start + 1
+            while end < len(order) and (end + 1 - start) * lengths[order[end]] <= self.most_tokens:
+                end += 1
+            batch = order[start:end]
+            try:
+                for index, answer in zip(batch, work(batch), strict=True):
+                    answers[index] = answer
+                start = end
+            except (RuntimeError, MemoryError) as error:
+                if len(batch) == 1 or not is_out_of_memory(error):
+                    raise
+                self.most_tokens = len(batch) * max(lengths[batch[-1]], 1) // 2
+        return answers

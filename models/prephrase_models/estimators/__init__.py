@@ -1,0 +1,1 @@
+"""Full-size quality estimators. They run on torch, which only this package imports."""

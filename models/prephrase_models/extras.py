@@ -1,0 +1,32 @@
+"""The optional libraries."""
+
+from importlib import invalidate_caches
+from importlib.metadata import distributions
+
+from prephrase.errors import SetupError
+
+# Each extra, and a distribution that it installs.
+EXTRAS = {
+    "amazon": "boto3",
+    "azure": "azure-ai-translation-text",
+    "comet": "unbabel-comet",
+    "deepl": "deepl",
+    "google": "google-cloud-translate",
+    "llm": "llama-cpp-python",
+    "openai": "openai",
+    "vectors": "faiss-cpu",
+}
+EXTRA_OF_KIND = {"comet": "comet", "gguf": "llm", "server": "openai"}
+
+
+def is_installed(extra: str) -> bool:
+    invalidate_caches()
+    return any(distributions(name=EXTRAS[extra]))
+
+
+def require(extra: str | None, user: str) -> None:
+    if extra and not is_installed(extra):
+        # The running daemon may belong to another environment, or hold older libraries.
+        raise SetupError(
+            f'{user} needs an extra; run: pip install "prephrase[{extra}]", then: prephrase stop'
+        )
