@@ -3,13 +3,14 @@
 python benchmarks/codes.py placement ../shared/data/mt   # on the test half
 python benchmarks/codes.py stand-ins ../shared/data/mt   # on the test half
 python benchmarks/codes.py speed ../shared/data/mt
-python benchmarks/codes.py fit ../shared/data/mt         # cue weights, from the tuning half
+python benchmarks/codes.py fit ../shared/data/mt         # cue weights
 """
 
 import argparse
 import asyncio
 import html
 import json
+import random
 import re
 import time
 import zlib
@@ -40,7 +41,18 @@ TAGGED_SETS = [
     "eurlex-xliff.en-de",
     "eurlex-xliff.en-fr",
 ]
-PENALTY = 0.2
+PENALTY = 2.0
+TAGS_A_SENTENCE = 12
+# Conventions of software help, which the fitted texts lack, are set rather than fitted.
+FIXED = {
+    "takes label": 6,
+    "leaves label": -3,
+    "capital": 2,
+    "beyond matches": 2,
+    "beyond inside": -2,
+    **dict.fromkeys(("splits word", "splits script", "ends on comma", "ends on short word"), -2),
+    **dict.fromkeys(("ends on hyphen", "ends on punctuation", "starts with kana"), -1),
+}
 Example = tuple[Cues, Cues | None, list[tuple[int, int]]]
 SHORT_PAIR = re.compile(r"<(\w+)>[^<]{1,30}</\1>")
 NUMBER = re.compile(r"(?<= )\d+(?= [a-z])")
@@ -88,6 +100,35 @@ def tagged_pairs(folder: Path, name: str, part: str) -> Iterator[tuple[Segment, 
             yield source, reference
 
 
+def tagged_by_links(path: Path) -> Iterator[tuple[Segment, Segment]]:
+    """Put a tag around English phrases that gold links tie to one run of Japanese words."""
+
+    def tagged(words: list[str], first: int, last: int, space: str) -> Segment:
+        words = [html.escape(word) for word in words]
+        phrase = f"<b>{space.join(words[first : last + 1])}</b>"
+        return parse(space.join([*words[:first], phrase, *words[last + 1 :]]))
+
+    generator = random.Random(0)
+    lines = path.read_text(encoding="utf-8").splitlines()
+    rows = [json.loads(line) for line in lines[: len(lines) // 2]]
+    for one, other in zip(rows[::2], rows[1::2], strict=False):
+        yield tuple(
+            tagged(one[side] + other[side], 0, len(one[side]) - 1, space)
+            for side, space in (("target_tokens", " "), ("source_tokens", ""))
+        )
+    for row in rows:
+        japanese, english, links = row["source_tokens"], row["target_tokens"], row["sure"]
+        for _ in range(TAGS_A_SENTENCE):
+            first = generator.randrange(len(english))
+            last = min(first + generator.choice((0, 0, 1, 1, 2, 4, 8)), len(english) - 1)
+            linked = [j for j, e in links if first <= e <= last]
+            if not linked or not all(len(english[edge]) > 3 for edge in (first, last)):
+                continue
+            if all(first <= e <= last for j, e in links if min(linked) <= j <= max(linked)):
+                source = tagged(english, first, last, " ")
+                yield source, tagged(japanese, min(linked), max(linked), "")
+
+
 async def project(source: Segment, reference: Segment, align: Align) -> Segment | None:
     """Play an engine that answers with the reference, stripped of its tags."""
     layout = take_apart(source)
@@ -111,9 +152,13 @@ def real_aligner() -> Align:
 
 
 async def examples(folder: Path, align: Align) -> AsyncIterator[Example]:
-    """Yield the cues of every inner code in the tuning part, with the translator's choice."""
-    for name in TAGGED_SETS:
-        for source, reference in tagged_pairs(folder, name, "tuning"):
+    """Yield each inner code's cues and true place, from data that allows commercial use."""
+    for pairs in (
+        tagged_pairs(folder, "eurlex-xliff.en-de", "tuning"),
+        tagged_pairs(folder, "eurlex-xliff.en-fr", "tuning"),
+        tagged_by_links(folder.parent / "align" / "kftt.ja-en.jsonl"),
+    ):
+        for source, reference in pairs:
             if not any(piece.codes for piece in take_apart(source).pieces):
                 continue
             matching = Matching(source, reference.text, ())
@@ -164,7 +209,8 @@ async def fit(folder: Path, align: Align) -> dict[str, float]:
                 gradient += chances.sum(1) @ starts + chances.sum(0) @ ends
         return total, gradient
 
-    best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", tol=1e-5).x
+    bounds = [(FIXED.get(name),) * 2 for name in names]
+    best = minimize(loss, np.zeros(len(names)), jac=True, bounds=bounds, tol=1e-5).x
     return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}
 
 

@@ -22,7 +22,8 @@ CREDIT = (
     "EUR-Lex (Hanneman and Dinu 2020; European Commission; CC BY 4.0), "
     "Bio MQM (Zouhar et al. 2024; Apache-2.0)"
 )
-JUDGED_SOURCES = 60  # For each pair. With more, the heads suit abstracts and little else.
+EVERY_EDIT = 20.0  # A budget so ample that the old heads hardly shape the examples.
+JUDGED_SOURCES = 40  # For each pair. With more, the heads suit abstracts and little else.
 
 
 def bio_rows(pair):
@@ -39,7 +40,7 @@ def searched(rows, engine):
         Pair(Segment(row["source"]), Segment(row["reference"]), LanguagePair(*row["lp"].split("-")))
         for row in rows
     ]
-    return from_search(pairs, Plan(Options(engine=engine), Reading()), seconds=3600)
+    return from_search(pairs, Plan(Options(engine=engine, budget=EVERY_EDIT), Reading()), seconds=3600)
 
 
 def judged(pair):
@@ -50,14 +51,18 @@ def judged(pair):
 
 
 def main():
-    parts = [
+    searches = [
         searched(translations("ntrex.en-fr", "tune"), "t5-small"),
-        searched(translations("ntrex.en-es", "tune"), "apertium"),
-        searched(translations("eurlex-xliff.en-de", "tune")[::3], "t5-small"),
+        searched(translations("ntrex.en-es", "tune")[::2], "apertium"),
+        searched(translations("eurlex-xliff.en-de", "tune")[::4], "t5-small"),
         searched(bio_references("en-de"), "t5-small"),
-        *map(judged, ("en-de", "en-es", "en-zh", "zh-en")),
     ]
-    examples = Examples(*([item for part in side for item in part] for side in zip(*parts, strict=True)))
+    # People's rankings of strong systems made the selector worse, so only their spans are used.
+    marked = [*searches, *map(judged, ("en-de", "en-es", "en-zh", "zh-en"))]
+    examples = Examples(
+        [item for part in searches for item in part.comparisons],
+        [item for part in marked for item in part.marked],
+    )
     SHIPPED.write_bytes(train_heads(examples, CREDIT).to_bytes())
 
 

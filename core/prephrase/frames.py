@@ -12,7 +12,7 @@ from prephrase.segment import Segment, Span
 
 _PLAIN_START = regex.compile(r"[\w\"“‘'(]")
 _PLAIN_END = regex.compile(r"(?<=\w\w\)?)\.?$")
-_BULLET = regex.compile(r"^[\s•·*\p{Pd}¡]*")
+_BULLET = regex.compile(r"^[\s•·・*\p{Pd}¡]*")
 _ENDING = regex.compile(r"(?r)[\s.:;,!。：；，！、]*$")
 _TELLTALES = "•*¡!！"
 
@@ -55,16 +55,16 @@ def _edge(pattern: regex.Pattern[str], text: str) -> Span:
 
 # The most rewarding first.
 FRAMES = (
-    Frame("• "),
-    Frame("– ", ":"),
+    Frame("• ", ""),
     Frame("- "),
-    Frame("", "!"),
-    Frame("• ", ";"),
-    Frame("", ""),
+    Frame("– ", ":"),
     Frame("* ", ","),
-    Frame("", ":"),
+    Frame("• "),
     Frame("- ", "!"),
     Frame("", ";"),
+    Frame("", ""),
+    Frame("• ", ";"),
+    Frame("", "!"),
     Frame("* "),
-    Frame("• ", ""),
+    Frame("", ":"),
 )

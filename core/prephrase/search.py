@@ -9,7 +9,7 @@ from prephrase.concurrency import each
 from prephrase.errors import EngineError, OutOfBudgetError
 from prephrase.frames import without_frame
 from prephrase.guards.edits import edit_fault, literal_fault
-from prephrase.guards.translation import harms, runs_away
+from prephrase.guards.translation import harms, is_untranslated, runs_away
 from prephrase.options import Options
 from prephrase.roles import (
     Bitext,
@@ -187,6 +187,9 @@ class Search:
         fault = literal_fault if style is EditStyle.RULES else edit_fault
         return [edit for edit in fresh if not fault(self.original, edit, self._protected)][:count]
 
+    async def has_llm_editor(self) -> bool:
+        return await self._roles.has_llm_editor()
+
     async def margin(self) -> float:
         return await self._roles.margin()
 
@@ -204,7 +207,7 @@ class Search:
         scores = await self._roles.score(CandidateSet(self.original, texts, self.languages))
         self.weighed, self.estimates = weighed, dict(zip(weighed, scores, strict=True))
 
-        def rank(version: Version) -> tuple[bool, int, float]:
+        def rank(version: Version) -> tuple[bool, tuple[int, int], float]:
             text = version.translation.text
             lead = margin if text == plain else 0.0
             return (
@@ -218,9 +221,15 @@ class Search:
         self.best = max([incumbent, *rivals], key=rank)  # The first wins a tie.
         return self.best is not incumbent
 
-    def _met(self, translation: str) -> int:
-        """How many of the client's requirements a translation meets. They outrank any score."""
+    def falls_short(self) -> bool:
+        """Whether the best translation is plainly broken, or misses a client's requirement."""
+        text = self.best.translation.text
+        is_broken = runs_away(self.original, text) or is_untranslated(self.original, text)
+        return is_broken or self._met(text) < (2, len(self.terms))
+
+    def _met(self, translation: str) -> tuple[int, int]:
+        """How many of the client's limits and terms a translation meets. They outrank any score."""
         limit = self._segment.max_length
         fits = limit is None or len(translation) <= limit
         terms = sum(use.is_met_by(translation) for use in self.terms)
-        return (fits + self.piece.intact(translation)) * (len(self.terms) + 1) + terms
+        return fits + self.piece.intact(translation), terms

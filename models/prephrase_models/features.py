@@ -10,20 +10,17 @@ from prephrase_models.memo import BatchMemo
 from prephrase_models.runtime import Floats
 from prephrase_models.word_vectors import Encoded, WordVectors
 
-TRANSLATION_FEATURES = (
-    "recall",
-    "precision",
-    "uncovered source",
-    "unsupported target",
-    "length",
-    "fragmentation",
-    "copied",
-    "copied lower case",
-    "repeated",
-    "consensus recall",
-    "consensus precision",
-    "distinct consensus",
-)
+# Each with the sign that its weight may take. Unbounded, the fit learns to like invented words.
+TRANSLATION_FEATURES = {
+    "recall": 1,
+    "precision": 1,
+    "uncovered source": -1,
+    "unsupported target": -1,
+    "length": 1,
+    "copied": -1,
+    "copied lower case": -1,
+    "consensus": 1,
+}
 WORD_FEATURES = (
     "support",
     "weakest support",
@@ -56,7 +53,7 @@ class Described(NamedTuple):
 
 def _describe(source: Sequence[str], target: Sequence[str], *encoded: Encoded) -> Described:
     if not source or not target:
-        whole = np.zeros(len(TRANSLATION_FEATURES) - 3, dtype=np.float32)
+        whole = np.zeros(len(TRANSLATION_FEATURES) - 1, dtype=np.float32)
         whole[2:4] = _WEAK_MATCH * (source != target)
         return Described(whole, np.zeros((len(target), len(WORD_FEATURES)), dtype=np.float32))
     similarity = encoded[0].vectors @ encoded[1].vectors.T
@@ -78,10 +75,8 @@ def _describe(source: Sequence[str], target: Sequence[str], *encoded: Encoded) -
         uncovered.mean(),
         (_WEAK_MATCH - supported).clip(0).mean(),
         np.log(sum(map(len, target)) / sum(map(len, source))),
-        np.log(sizes.mean()),
         copied.sum() / word_count,
         copied_lower.sum() / word_count,
-        repeated.sum() / word_count,
     ]
     support = np.add.reduceat(supported, starts) / sizes
     padded = np.pad(support, 1, mode="edge")
@@ -115,12 +110,9 @@ def _consensus(translations: Sequence[str]) -> Floats:
     places = {text: place for place, text in enumerate(dict.fromkeys(translations))}
     runs = [_character_runs(text) for text in places]
     shared = np.array([[len(one & other) for other in runs] for one in runs], dtype=np.float32)
-    sizes = shared.diagonal() + 1
     rows = [places[text] for text in translations]
     votes = np.bincount(rows) / len(rows)
-    recall, precision = shared / sizes, shared / sizes[:, None]
-    columns = [recall @ votes, precision @ votes, (recall + precision).mean(1) / 2]
-    return np.array(columns, dtype=np.float32).T[rows]
+    return np.asarray((shared / (shared.diagonal() + 1)) @ votes, dtype=np.float32)[rows, None]
 
 
 class Features:

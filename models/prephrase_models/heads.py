@@ -32,7 +32,7 @@ class Heads:
             if fields.pop("format") != _FORMAT:
                 raise SetupError(f"{path} was made by a newer Prephrase")
             heads = cls(**fields)
-            if (*heads.selector, *heads.detector) == TRANSLATION_FEATURES + WORD_FEATURES:
+            if (*heads.selector, *heads.detector) == (*TRANSLATION_FEATURES, *WORD_FEATURES):
                 return heads
         except (ValueError, KeyError, TypeError, AttributeError):
             pass

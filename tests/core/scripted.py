@@ -50,6 +50,9 @@ class Scripted:
         weights = np.eye(len(pair.source), len(pair.target), dtype=np.float32)
         return Alignment([(i, i) for i in range(min(weights.shape))], weights)
 
+    async def has_llm_editor(self):
+        return False
+
     async def rewrite(self, style, request):
         words = [request.span.of(request.text)] if request.span else list(self.swaps)
         self.asked.append((request.text, words[0] if request.span else None))

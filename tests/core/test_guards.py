@@ -64,6 +64,11 @@ def test_a_translation_may_mend_a_lost_negation_but_not_invent_one():
     assert harms("It is safe.", "C'est sûr.", "Ce n'est pas sûr.", en_fr)
 
 
+@pytest.mark.parametrize("candidate", ["Tippe auf dein Bild.", "Tap on your Bild Sie."])
+def test_a_translation_may_not_turn_familiar_or_stay_english(candidate):
+    assert harms("Tap on your picture.", "Tippen Sie auf Ihr Bild.", candidate, EN_DE)
+
+
 def test_repetition_in_the_source_is_no_loop():
     assert runs_away("Very good.", "sehr gut " * 6)
     assert not runs_away("No, no, no, no, no!", "Nein, nein, nein, nein, nein!")

@@ -56,7 +56,7 @@ def test_editors(models, style):
 
 
 def test_t5_loses_no_sentence_and_no_letter(models):
-    numbered = " ".join(f"Room {number} is clean." for number in range(100, 220))
+    numbered = " ".join(f"The box weighs {number} kg." for number in range(100, 220))
     endless = ", ".join(f"then we visit room {number}" for number in range(100, 220))
     texts = [numbered, endless, "Señor Núñez sent 😀 and {x}.", "Save changes"]
     outputs = engine_of(models, "t5-small").translate(list(map(Segment, texts)), EN_DE)

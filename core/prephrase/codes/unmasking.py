@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import pairwise
 
 from prephrase.codes.flat import Part
 from prephrase.codes.masking import Masks, key_of, runs_of
@@ -17,7 +18,7 @@ _ELISION = re.compile(r"(?<=[^\W\d])'$")
 def unmask(target: Segment, source_text: str, masks: Masks) -> Segment:
     """`target` must hold each code once. Its stand-ins are put back where they are."""
     target, wraps = _with_wraps(_with_access_key(target, masks), len(source_text), masks)
-    found = _found(target.text, masks.stand_ins)
+    found = _with_hugs(_found(target.text, masks.stand_ins), target.text)
     runs = list(runs_of(list(target.parts())))
     leading, trailing = masks.edge_spaces
     last_words = max((index for index, run in enumerate(runs) if isinstance(run, str)), default=0)
@@ -69,6 +70,17 @@ def _found(text: str, stand_ins: list[StandIn]) -> list[tuple[Span, StandIn]]:
     present = {stand_in.word for _, stand_in in found}
     in_order = (each for each in stand_ins if each.is_ordered and each.word in present)
     return [(span, next(in_order) if each.is_ordered else each) for span, each in found][::-1]
+
+
+def _with_hugs(found: list[tuple[Span, StandIn]], text: str) -> list[tuple[Span, StandIn]]:
+    """In "see %sthe file%s" the placeholders stand for tags, and hug whatever words they get."""
+    for index, ((closing, closer), (opening, opener)) in enumerate(pairwise(found[:])):
+        inside = text[opening.end : closing.start].split()
+        faces_in = opener.glued_after and closer.glued_before
+        if inside and faces_in and not (opener.glued_before or closer.glued_after):
+            found[index] = closing, closer._replace(glued_before=inside[-1])
+            found[index + 1] = opening, opener._replace(glued_after=inside[0])
+    return found
 
 
 def _gap(run: list[Part], masks: Masks, before: str) -> list[Part]:

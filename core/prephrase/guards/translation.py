@@ -27,6 +27,15 @@ _NEGATIONS = {
         "ro": r"nu|n(?=-)|fără",
     }.items()
 }
+# The polite and the familiar "you". A document must not swing between them.
+_ADDRESS = {
+    "de": (
+        r"(?<=\w,? )(?:Sie|Ihnen|Ihre?[mnrs]?)\b",
+        r"(?i)\b(?:du|dich|dir|deine?[mnrs]?|euch)\b",
+    ),
+    "es": (r"(?i)\busted(?:es)?\b", r"(?i)\b(?:tú|tus?|te|ti|contigo)\b"),
+    "fr": (r"(?i)\b(?:vous|votre|vos|(?!chez|assez|nez)\w+ez)\b", r"(?i)\b(?:tu|toi|te|ta|tes)\b"),
+}
 _LONGEST_LOOP = 12  # Tokens in the repeated unit.
 _LOOP_REPEATS = 5
 
@@ -67,12 +76,35 @@ def _carried_over(source: str, translation: str) -> set[str]:
     return set(_LITERAL.findall(source)).intersection(tokens(translation))
 
 
+def _turns_familiar(baseline: str, candidate: str, language: str) -> bool:
+    patterns = _ADDRESS.get(language)
+    if not patterns:
+        return False
+    polite, familiar = (
+        [bool(regex.search(pattern, text)) for text in (baseline, candidate)]
+        for pattern in patterns
+    )
+    return polite == [True, False] or familiar == [False, True]
+
+
+def is_untranslated(source: str, translation: str) -> bool:
+    """Whether most words are still the source's. Names alone don't count."""
+    known = set(tokens(source))
+    words = [word for word in tokens(translation) if word.isalpha()]
+    copied = [word for word in words if word in known]
+    return 2 * len(copied) > len(words) and any(word.islower() for word in copied)
+
+
 def harms(source: str, baseline: str, candidate: str, languages: LanguagePair) -> bool:
     """Whether a candidate has a hard fault that the plain translation lacks."""
     wanted, plain, offered = _numbers(source), _numbers(baseline), _numbers(candidate)
     if (wanted & plain) - offered or offered - (wanted | plain):
         return True
     if any(literal not in candidate for literal in _carried_over(source, baseline)):
+        return True
+    if _turns_familiar(baseline, candidate, languages.target):
+        return True
+    if is_untranslated(source, candidate) and not is_untranslated(source, baseline):
         return True
     expected = _negations(source, languages.source)
     had, has = (_negations(text, languages.target) for text in (baseline, candidate))

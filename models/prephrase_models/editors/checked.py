@@ -6,7 +6,7 @@ from prephrase.guards.edits import edit_fault
 from prephrase.roles import Editor, EditRequest
 from prephrase_models.entailment import Entailment
 
-_MIN_EQUIVALENCE = 0.97
+_MIN_EQUIVALENCE = 0.98
 _SPARE_REWRITES = 2  # Checked beyond those wanted, since some will fail.
 
 

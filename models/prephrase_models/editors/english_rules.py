@@ -114,10 +114,10 @@ _RULES: Sequence[Rule] = (
     _substituting(r"(?<=\b\p{Ll}{2,}[,!?;])(?=\p{L}{2})", " "),
     _substituting(r"(?<=^|\s)i(?= [a-z]{2}|['’][a-z])", "I"),
     _sentence_case,
+    _substituting(r"(?<=\b\p{Ll}{4,})-(?=\p{Ll}{3,}\b)", " "),
+    _split_sentence,
     _plain_words,
     _substituting(rf"(?<=\w) (?=(?:and|but) {_CLAUSE}|(?:although|but) )", ", "),
-    _split_sentence,
-    _substituting(r"(?<=\b\p{Ll}{4,})-(?=\p{Ll}{3,}\b)", " "),
     expand_contractions,
     _substituting(rf"\b({_REPORTS}) (?={_CLAUSE})", r"\1 that "),
 )
@@ -125,12 +125,11 @@ _RULES: Sequence[Rule] = (
 
 class RuleEditor:
     def rewrite(self, batch: Sequence[EditRequest]) -> list[list[str]]:
-        return [self._rewrites(item) if item.language == "en" else [] for item in batch]
-
-    def _rewrites(self, request: EditRequest) -> list[str]:
-        text = request.text
-        rewrites = [edit for rule in _RULES if (edit := rule(text)) != text]
-        if span := request.span:
-            # Those that touch the words behind an error go first.
-            rewrites.sort(key=lambda edit: text[max(span.start - 1, 0) : span.end + 1] in edit)
-        return rewrites
+        return [
+            [
+                edit
+                for rule in _RULES
+                if item.language == "en" and (edit := rule(item.text)) != item.text
+            ]
+            for item in batch
+        ]

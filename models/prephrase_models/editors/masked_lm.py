@@ -15,6 +15,7 @@ _MAX_WORDS = 12
 _SUBSTITUTES_A_WORD = 3
 _SIMILARITY_WEIGHT = 20.0
 _MIN_LETTERS = 4
+_SLOTS_AT_ONCE = 64  # Each holds a score for every word of the vocabulary.
 
 
 class MaskedLmEditor:
@@ -33,10 +34,11 @@ class MaskedLmEditor:
             (index, span) for index, request in enumerate(batch) for span in self._slots(request)
         ]
         ranked: list[list[tuple[float, str]]] = [[] for _ in batch]
-        if slots:
-            scores = self._scores([(batch[index].text, span) for index, span in slots])
+        for start in range(0, len(slots), _SLOTS_AT_ONCE):
+            chunk = slots[start : start + _SLOTS_AT_ONCE]
+            scores = self._scores([(batch[index].text, span) for index, span in chunk])
             best = np.argpartition(-scores, _SUBSTITUTES_A_WORD)[:, :_SUBSTITUTES_A_WORD]
-            for (index, span), rows, row_scores in zip(slots, best, scores, strict=True):
+            for (index, span), rows, row_scores in zip(chunk, best, scores, strict=True):
                 ranked[index] += [
                     (-row_scores[row], splice(batch[index].text, [(span, self._words[row])]))
                     for row in rows

@@ -1,12 +1,15 @@
 """Rewrites from an instruction-tuned T5."""
 
+import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 from prephrase.roles import EditRequest
 from prephrase.segment import Span
 from prephrase.text import sentence_spans, splice, token_spans
 from prephrase_models.runtime import Decoding, Seq2Seq
 
+_WORD = re.compile(r"\S+")
 _BEAMS = 4
 _WORDS_BEFORE, _WORDS_AFTER = 4, 3
 _MAX_CHARACTERS = 500
@@ -49,11 +52,24 @@ class T5Paraphraser:
         ):
             text, span = batch[index].text, batch[index].span
             for output in tokenizer.decode_batch(outputs, skip_special_tokens=False):
-                if span is None or not output.startswith(text[part.start : span.end]):
-                    rewrites[index].append(splice(text, [(part, _fitted(output, part.of(text)))]))
+                changes = _changes(text, part, output)
+                if span:
+                    changes = [change for change in changes if change[0].overlaps(span)]
+                # A bad change often spoils a good one, so each is also offered alone.
+                groups = [changes, *([change] for change in changes)] if changes else []
+                rewrites[index] += [splice(text, group) for group in groups]
         return rewrites
 
 
-def _fitted(output: str, replaced: str) -> str:
-    """The model ends even a fragment with a full stop."""
-    return output if replaced.endswith(".") else output.removesuffix(".")
+def _changes(text: str, part: Span, output: str) -> list[tuple[Span, str]]:
+    """The words that the output replaces. What it only adds or drops would change the meaning."""
+    if not part.of(text).endswith("."):
+        output = output.removesuffix(".")  # The model ends even a fragment with a full stop.
+    old = list(_WORD.finditer(text, part.start, part.end))
+    new = output.split()
+    matcher = SequenceMatcher(None, [word[0] for word in old], new, autojunk=False)
+    return [
+        (Span(old[first].start(), old[last - 1].end()), " ".join(new[start:end]))
+        for kind, first, last, start, end in matcher.get_opcodes()
+        if kind == "replace"
+    ]

@@ -1,13 +1,12 @@
 """Fits the selector's heads, from people's judgements or from reference translations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from sacrebleu.metrics.chrf import CHRF
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import precision_recall_curve
 from tqdm import tqdm
 
 from prephrase.errors import InputError
@@ -25,9 +24,10 @@ T = TypeVar("T")
 MIN_SOURCES = 50
 _FOLDS = 5
 _SHRINKAGE = 100.0
-_WINS_A_LOSS = 2.0
+_GAIN_KEPT = 0.97
 _CHRF_SPREAD = 4.0  # Typical, among one source's candidates; people's scores are scaled to it.
 _SHARED_LETTERS = 5
+_SEVERITY_RANKS = (0.12, 0.55, 0.82)
 
 
 class Comparison(NamedTuple):
@@ -83,23 +83,24 @@ def _fit_selector(items: Sequence[Comparison], features: Sequence[Floats]) -> Fl
     inputs = np.vstack([rows - rows.mean(0) for rows in features])
     targets = np.concatenate([np.subtract(i.qualities, np.mean(i.qualities)) for i in items])
     weights = np.concatenate([[len(i.source) ** 0.5] * len(i.qualities) for i in items])
-    spread = inputs.std(0) + 1e-6
-    model = Ridge(_SHRINKAGE, fit_intercept=False)
+    spread = (inputs.std(0) + 1e-6) * list(TRANSLATION_FEATURES.values())
+    model = Ridge(_SHRINKAGE, fit_intercept=False, positive=True)
     model.fit(inputs / spread, targets, weights / weights.mean())
     return np.asarray(model.coef_ / spread, dtype=np.float32)
 
 
 def calibrate_margin(items: Sequence[Comparison], scores: Sequence[Sequence[float]]) -> float:
-    """The least lead over the first translation at which changes win twice for each loss."""
+    """The greatest lead over the first translation that can be demanded at little cost in gain."""
     changes = []
     for item, estimates in zip(items, scores, strict=True):
-        best = int(np.argmax(estimates))
-        if gain := item.qualities[best] - item.qualities[0]:
+        if best := int(np.argmax(estimates)):
+            gain = (item.qualities[best] - item.qualities[0]) * len(item.source)
             changes.append((estimates[best] - estimates[0], gain))
-    changes.sort(reverse=True)
-    balance = np.cumsum([1 if gain > 0 else -_WINS_A_LOSS for _, gain in changes])
-    enough = np.flatnonzero(balance >= 0)
-    return float(changes[enough[-1] if len(enough) else 0][0]) if changes else 0.0
+    if not changes:
+        return 0.0
+    leads, gains = zip(*sorted(changes, reverse=True), strict=True)
+    totals = np.cumsum(gains)
+    return float(leads[np.argmax(totals >= _GAIN_KEPT * totals.max())])
 
 
 def _margin(items: Sequence[Comparison], features: Sequence[Floats]) -> float:
@@ -131,9 +132,10 @@ def _with_detector(heads: Heads, marked: Sequence[Marked], features: Features) -
     mean, spread = inputs.mean(0), inputs.std(0) + 1e-6
     model = LogisticRegression().fit((inputs - mean) / spread, wrong)
     chances = model.predict_proba((inputs - mean) / spread)[:, 1]
-    precision, recall, thresholds = precision_recall_curve(wrong, chances)
-    minor = thresholds[(precision * recall / (precision + recall + 1e-9))[:-1].argmax()]
-    levels = [minor, *np.quantile(chances[chances >= minor], [0.75, 0.95])]
+    # Severity is a rank: the share of all text that lies in translations with no worse a word.
+    sizes = [len(tokens(item.translation)) for item in marked]
+    worst = [part.max(initial=0) for part in np.split(chances, np.cumsum(sizes)[:-1])]
+    levels = np.quantile(np.repeat(worst, sizes), _SEVERITY_RANKS)
     weights = model.coef_[0] / spread
     return replace(
         heads,
@@ -143,12 +145,12 @@ def _with_detector(heads: Heads, marked: Sequence[Marked], features: Features) -
     )
 
 
-def _named(names: Sequence[str], weights: Floats) -> dict[str, float]:
+def _named(names: Iterable[str], weights: Floats) -> dict[str, float]:
     return dict(zip(names, map(_short, weights), strict=True))
 
 
 def _short(value: float) -> float:
-    return round(float(value), 4)
+    return round(float(value), 4) or 0.0
 
 
 def train_heads(examples: Examples, trained_on: str) -> Heads:
