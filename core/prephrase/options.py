@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from prephrase.errors import UsageError
 
-METHODS = ("auto", "targeted", "untargeted", "word-sub", "none")
+METHODS = ("auto", "targeted", "untargeted", "word-sub", "seq2seq", "preorder", "none")
 RETRIEVALS = ("bm25", "vectors")
 DEFAULT_ITERATIONS = 5
 MAX_ITERATIONS = 50

@@ -33,6 +33,8 @@ PROFILES: Mapping[str, Mapping[str, str]] = {
         "editor": "llama-8b",
     },
 }
+_TRAINED_ROLES = ("preorderer", "paraphraser")  # Only a folder from `train` can fill these.
+JAPANESE_SUBSTITUTER = "xlm-roberta-base"
 SERVER = "server"  # As the editor: the OpenAI-compatible server that the user describes.
 RETRIEVER = "labse-sentences"
 SELECTOR_FILE, LEXICON_FILE, MARGIN_FILE = "selector.json", "lexicon.npz", "margin.json"
@@ -167,8 +169,9 @@ def _calibrated(path: Path) -> Entry:
 def _profile(options: Options) -> Mapping[str, str]:
     if options.profile not in PROFILES:
         raise UsageError(f"unknown profile {options.profile!r}; use {', '.join(PROFILES)}")
-    if unknown := options.models.keys() - _LITE.keys():
-        raise UsageError(f"unknown role {min(unknown)!r}; use one of {', '.join(_LITE)}")
+    roles = [*_LITE, *_TRAINED_ROLES]
+    if unknown := options.models.keys() - roles:
+        raise UsageError(f"unknown role {min(unknown)!r}; use one of {', '.join(roles)}")
     return PROFILES[options.profile]
 
 

@@ -8,14 +8,25 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from prephrase.options import Options
 from prephrase.roles import Aligner, Detector, Editor, EditStyle, Engine, Estimator
-from prephrase_models.catalogue import RETRIEVER, SERVER, Entry, catalogue, model_for
+from prephrase_models.catalogue import (
+    JAPANESE_SUBSTITUTER,
+    RETRIEVER,
+    SERVER,
+    Entry,
+    catalogue,
+    model_for,
+)
 from prephrase_models.devices import Backend, Device, Devices
 from prephrase_models.editors.checked import CheckedEditor
 from prephrase_models.editors.english_rules import RuleEditor
+from prephrase_models.editors.japanese_rules import JapaneseRuleEditor
+from prephrase_models.editors.japanese_substituter import JapaneseSubstituter
 from prephrase_models.editors.llm import ByLanguage, LlmEditor
 from prephrase_models.editors.masked_lm import MaskedLmEditor
 from prephrase_models.editors.paraphraser import T5Paraphraser
+from prephrase_models.editors.trained import TRAINED_EDITORS, trained_editor
 from prephrase_models.engines import EngineChoice
+from prephrase_models.engines.trained import TrainedEngine
 from prephrase_models.engines.translator import open_translator
 from prephrase_models.entailment import Entailment
 from prephrase_models.estimator import Selector
@@ -29,6 +40,7 @@ from prephrase_models.memory import Embed
 from prephrase_models.memory.embedder import embed
 from prephrase_models.runtime import Encoder, Int8Encoder, Int8Runtime, Seq2Seq, megabytes_in
 from prephrase_models.store import Store
+from prephrase_models.trained import RECORD_FILE
 from prephrase_models.word_vectors import WordVectors
 
 if TYPE_CHECKING:
@@ -164,6 +176,21 @@ class Models:
             editor = self._with_head(MaskedLmEditor, "substituter", options)
         entailment = self._with_head(Entailment, "entailment", options)
         return self._shared(CheckedEditor, editor, entailment)
+
+    def editor_for(self, style: EditStyle, language: str, options: Options) -> Editor:
+        if style in TRAINED_EDITORS:
+            make, folder = trained_editor(style, options)
+            return self._tuning(lambda record: make(record.parent), folder / RECORD_FILE)
+        asks_llm = style is EditStyle.PARAPHRASE and model_for("editor", options).is_llm
+        if language != "ja" or asks_llm:
+            return self.editor(style, options)
+        if style is EditStyle.RULES:
+            return self._shared(JapaneseRuleEditor)
+        entry = catalogue()[JAPANESE_SUBSTITUTER]
+        return self._shared(JapaneseSubstituter, self.encoder(entry), self.store.folder_of(entry))
+
+    def trained_engine(self, folder: Path) -> Engine:
+        return self._tuning(lambda record: TrainedEngine(record.parent), folder / RECORD_FILE)
 
     def _llm_editor(self, options: Options) -> Editor:
         entry = model_for("editor", options)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import regex
 
-from prephrase.guards import english
+from prephrase.guards import english, japanese
+from prephrase.roles import EditRequest, EditStyle
 
 CHECKED_LANGUAGES = frozenset({"en"})
 
@@ -61,21 +62,33 @@ def _irregularity(original: str, edited: str) -> str | None:
         return "unchanged"
     if len(_PREAMBLE.findall(edited)) > len(_PREAMBLE.findall(original)):
         return "leaked instruction"
-    if edited.count("?") < original.count("?") or len(edited) > 1.6 * len(original) + 30:
+    questions = [sum(map(text.count, "?？")) for text in (original, edited)]
+    if questions[1] < questions[0] or len(edited) > 1.6 * len(original) + 30:
         return "answer"
     return None
 
 
-def literal_fault(original: str, edited: str, protected: Sequence[str] = ()) -> str | None:
+def _literals(text: str, language: str) -> dict[str, list[str]]:
+    visible = japanese.foreign_parts(text) if language == "ja" else text
+    return {kind: pattern.findall(visible) for kind, pattern in _LITERALS.items()}
+
+
+def _loses_protected(original: str, edited: str, protected: Sequence[str]) -> bool:
+    return any(edited.count(text) != original.count(text) for text in protected)
+
+
+def literal_fault(
+    original: str, edited: str, protected: Sequence[str] = (), language: str = "en"
+) -> str | None:
     """Name what is irregular in an edit, or which literal text it changes. None if all is well."""
     if fault := _irregularity(original, edited):
         return fault
-    if any(edited.count(text) != original.count(text) for text in protected):
+    if _loses_protected(original, edited, protected):
         return "protected text"
-    for kind, pattern in _LITERALS.items():
-        if pattern.findall(edited) != pattern.findall(original):
-            return kind
-    return None
+    before, after = _literals(original, language), _literals(edited, language)
+    if changed := next((kind for kind in before if before[kind] != after[kind]), None):
+        return changed
+    return japanese.fact_fault(original, edited) if language == "ja" else None
 
 
 def _inflects(word: str, other: str) -> bool:
@@ -110,6 +123,32 @@ def _wording_fault(original: str, edited: str) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def edit_fault(original: str, edited: str, protected: Sequence[str] = ()) -> str | None:
+def edit_fault(
+    original: str, edited: str, protected: Sequence[str] = (), language: str = "en"
+) -> str | None:
     """Name the first thing that is wrong with a model's edit, or None."""
-    return literal_fault(original, edited, protected) or _wording_fault(original, edited)
+    wording_fault = japanese.wording_fault if language == "ja" else _wording_fault
+    return literal_fault(original, edited, protected, language) or wording_fault(original, edited)
+
+
+def _reordering_fault(
+    original: str, edited: str, protected: Sequence[str], language: str
+) -> str | None:
+    """A reordering moves words, and may neither add nor drop a character of them."""
+    if fault := _irregularity(original, edited):
+        return fault
+    if _loses_protected(original, edited, protected):
+        return "protected text"
+    before, after = _literals(original, language), _literals(edited, language)
+    if changed := next((k for k in before if sorted(before[k]) != sorted(after[k])), None):
+        return changed
+    had, has = (sorted("".join(text.split())) for text in (original, edited))
+    return None if had == has else "dropped content"
+
+
+def fault_in(style: EditStyle, request: EditRequest, edited: str) -> str | None:
+    """Check an edit as strictly as its maker calls for."""
+    # A rule keeps the meaning by design, and may well turn "dont" into a negation.
+    checks = {EditStyle.RULES: literal_fault, EditStyle.REORDER: _reordering_fault}
+    check = checks.get(style, edit_fault)
+    return check(request.original, edited, request.protected, request.language)

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from prephrase.methods.auto import auto
 from prephrase.methods.baselines import untargeted, word_substitution
 from prephrase.methods.targeted import targeted
+from prephrase.methods.trained import preorder, seq2seq
 from prephrase.search import Search
 
 Method = Callable[[Search], Awaitable[None]]
@@ -14,4 +15,6 @@ SEARCHES: Mapping[str, Method] = {
     "targeted": targeted,
     "untargeted": untargeted,
     "word-sub": word_substitution,
+    "seq2seq": seq2seq,
+    "preorder": preorder,
 }
