@@ -10,6 +10,8 @@ import regex
 
 from prephrase.segment import Segment, Span
 
+_WIDE_END = regex.compile(r"(?<=[\w）」]) ?。$")
+_WIDE = str.maketrans(":;,!", "：；、！")
 _PLAIN_START = regex.compile(r"[\w\"“‘'(]")
 _PLAIN_END = regex.compile(r"(?<=\w\w\)?)\.?$")
 _BULLET = regex.compile(r"^[\s•·・*\p{Pd}¡]*")
@@ -23,7 +25,9 @@ class Frame(NamedTuple):
 
     def around(self, text: str) -> str:
         """The text itself, where this frame does not suit it."""
-        if self.ending is not None:
+        if self.ending is not None and text.endswith("。"):
+            text = _WIDE_END.sub(self.ending.translate(_WIDE), text)
+        elif self.ending is not None:
             text = _PLAIN_END.sub(self.ending or ("" if text[-1] == "." else "."), text, count=1)
         return self.bullet + text if _PLAIN_START.match(text) else text
 

@@ -8,7 +8,7 @@ from prephrase.codes import Piece
 from prephrase.concurrency import each
 from prephrase.errors import EngineError, OutOfBudgetError
 from prephrase.frames import without_frame
-from prephrase.guards.edits import edit_fault, literal_fault
+from prephrase.guards.edits import fault_in
 from prephrase.guards.translation import harms, is_untranslated, runs_away
 from prephrase.options import Options
 from prephrase.roles import (
@@ -183,9 +183,7 @@ class Search:
         )
         proposed = dict.fromkeys(edit.strip() for edit in await self._roles.rewrite(style, request))
         fresh = (edit for edit in proposed if edit not in request.avoid)
-        # A rule keeps the meaning by design, and may well turn "dont" into a negation.
-        fault = literal_fault if style is EditStyle.RULES else edit_fault
-        return [edit for edit in fresh if not fault(self.original, edit, self._protected)][:count]
+        return [edit for edit in fresh if not fault_in(style, request, edit)][:count]
 
     async def has_llm_editor(self) -> bool:
         return await self._roles.has_llm_editor()

@@ -95,7 +95,7 @@ class ModelRoles:
         return model_for("editor", self._options).is_llm
 
     async def rewrite(self, style: EditStyle, request: EditRequest) -> list[str]:
-        editor = await self._role(self._workshop.models.editor, style)
+        editor = await self._role(self._workshop.models.editor_for, style, request.language)
         return await self._call(editor.rewrite, request, len(request.text))
 
 

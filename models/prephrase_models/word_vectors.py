@@ -27,7 +27,7 @@ class Encoded(NamedTuple):
 class WordVectors:
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
-        self._first, self._filler, self._last = encoder.tokenizer.encode(".").ids[-3:]
+        self._first, *_, self._filler, self._last = encoder.tokenizer.encode(".").ids
         self._memo = BatchMemo(self._encode, _REMEMBERED_SUBWORDS, lambda text: len(text.ids) + 1)
 
     def __call__(self, texts: Sequence[Words]) -> list[Encoded]:

@@ -10,7 +10,7 @@ import regex
 from prephrase.guards import english, japanese
 from prephrase.roles import EditRequest, EditStyle
 
-CHECKED_LANGUAGES = frozenset({"en"})
+CHECKED_LANGUAGES = frozenset({"en", "ja"})
 
 _WORD = regex.compile(r"[^\W\d_]+")
 _LITERALS = {

@@ -4,6 +4,7 @@ from collections import Counter
 
 import regex
 
+from prephrase.guards import japanese
 from prephrase.languages import LanguagePair
 from prephrase.text import tokens
 
@@ -67,6 +68,8 @@ def _numbers(text: str) -> Counter[int]:
 
 
 def _negations(text: str, language: str) -> int:
+    if language == "ja":
+        return japanese.negations(text)
     pattern = _NEGATIONS.get(language)
     return len(pattern.findall(text)) if pattern else 0
 
@@ -112,6 +115,7 @@ def harms(source: str, baseline: str, candidate: str, languages: LanguagePair) -
         return True
     if runs_away(source, baseline):
         return runs_away(source, candidate)
-    drops_content = len(candidate) < 0.7 * min(len(baseline), 1.3 * len(source)) - 5
+    usual = (3.0 if languages.source == "ja" else 1.3) * len(source)
+    drops_content = len(candidate) < 0.7 * min(len(baseline), usual) - 5
     pads = len(candidate) > 1.5 * max(len(baseline), len(source)) + 10
     return drops_content or pads or runs_away(source, candidate)

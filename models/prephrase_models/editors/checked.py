@@ -21,7 +21,7 @@ class CheckedEditor:
                 text
                 for text in dict.fromkeys(rewrites)
                 if text not in request.avoid
-                and not edit_fault(request.original, text, request.protected)
+                and not edit_fault(request.original, text, request.protected, request.language)
             ][: request.wanted + _SPARE_REWRITES]
             for request, rewrites in zip(batch, self._editor.rewrite(batch), strict=True)
         ]
