@@ -79,7 +79,7 @@ def catalogue() -> Mapping[str, Entry]:
     entries = []
     for name, fields in tomllib.loads(text).items():
         lists = {key: tuple(fields.get(key, "").split()) for key in ("pairs", "languages")}
-        entry = Entry(name, **fields | lists)
+        entry = Entry(name, **fields | lists | {"roles": tuple(fields["roles"])})
         entries += [
             replace(entry, name=name.format(pair=p), hub=entry.hub.format(pair=p), pairs=(p,))
             for p in entry.pairs

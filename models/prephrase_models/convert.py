@@ -151,11 +151,24 @@ def _describe_translator(source: Path, tokenizer: Any, output: Path) -> None:
         # CTranslate2 tells the two apart by a field that newer checkpoints lack.
         converted = json.loads((output / "config.json").read_bytes())
         converted["decoder_start_token"] = tokenizer.eos_token if is_50 else None
+        converted["bos_token"] = "<s>"
         (output / "config.json").write_text(json.dumps(converted))
     tokens = [*tokenizer.get_vocab(), *getattr(tokenizer, "lang_code_to_token", {}).values()]
     marks = [token for token in dict.fromkeys(tokens) if LANGUAGE_MARK.fullmatch(token)]
     description = {"family": family, "prompts": prompts, "marks": marks}
     (output / TRANSLATOR_FILE).write_text(json.dumps(description))
+
+
+def _mended(model: Any) -> Any:
+    """CTranslate2 assumes what holds for the published checkpoints, but not once fine-tuned."""
+    if model.config.model_type == "mbart":
+        model.config.normalize_before = True
+    if model.config.model_type == "marian":
+        # It starts the decoder from zeros, so the start token's vector moves into position 0.
+        decoder = model.model.decoder
+        start = decoder.embed_tokens.weight.data[model.config.decoder_start_token_id]
+        decoder.embed_positions.weight.data[0] += start * decoder.embed_scale
+    return model
 
 
 def _convert(source: Path, kind: str, layers: int, output: Path) -> None:
@@ -168,7 +181,15 @@ def _convert(source: Path, kind: str, layers: int, output: Path) -> None:
             if layers:
                 config = kwargs["config"]
                 config.num_hidden_layers = min(layers, config.num_hidden_layers)
-            return super().load_model(model_class, name, **kwargs)
+            return _mended(super().load_model(model_class, name, **kwargs))
+
+        def load_tokenizer(self, *arguments: Any, **kwargs: Any) -> Any:
+            tokenizer = super().load_tokenizer(*arguments, **kwargs)
+            # On transformers 5, M2M100's vocabulary leaves out its languages.
+            if languages := getattr(tokenizer, "lang_token_to_id", None):
+                vocabulary = tokenizer.get_vocab() | languages
+                tokenizer.get_vocab = lambda: vocabulary
+            return tokenizer
 
     if not (source / "config.json").is_file():
         raise ValueError("it has no config.json")

@@ -35,6 +35,8 @@ class LlmEngine:
                 for example in examples:
                     turns += [("user", task + example.source), ("assistant", example.target)]
                 questions.append(Question((*turns, ("user", task + text)), len(text.encode()) + 24))
-            return self._model.answer(questions)
+            # A sentence has no line break, and its translation must gain none.
+            answers = self._model.answer(questions)
+            return [" ".join(filter(None, answer.splitlines())) for answer in answers]
 
         return in_sentences(batch, languages, lambda text: len(text.encode()) <= _WINDOW, translate)

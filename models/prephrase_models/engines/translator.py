@@ -99,7 +99,7 @@ class Translator:
                 max_decoding_length=min(3 * max(map(len, inputs), default=0) + 10, 500),
                 disable_unk=True,
             )
-            return [join(best[len(start) :]).strip() for best, *_ in results]
+            return [join([t for t in best if t not in start]).strip() for best, *_ in results]
 
         return in_sentences(batch, languages, lambda text: len(split(text)) <= _WINDOW, translate)
 

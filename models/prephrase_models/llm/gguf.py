@@ -22,6 +22,8 @@ from prephrase_models.llm import Question
 from prephrase_models.llm.gguf_vocabulary import Vocabulary
 
 CONTEXT_MEGABYTES = 1000  # Of an 8B model, with its buffers.
+# Its threads spin while they wait for each other, so one without a core stalls them all.
+THREADS = max(1, CORES - 1)
 _CONTEXT_TOKENS = 4096
 _STEP_TOKENS = 512
 _ANSWERS_AT_ONCE = 16
@@ -62,7 +64,7 @@ class GgufModel:
         settings = llama_cpp.llama_context_default_params()
         settings.n_ctx, settings.n_batch = _CONTEXT_TOKENS, _STEP_TOKENS
         settings.n_seq_max, settings.kv_unified = _ANSWERS_AT_ONCE + 1, True
-        settings.n_threads = settings.n_threads_batch = CORES
+        settings.n_threads = settings.n_threads_batch = THREADS
         settings.offload_kqv = settings.op_offload = device != CPU
         context = model and llama_cpp.llama_init_from_model(model, settings)
         if not model or not context:

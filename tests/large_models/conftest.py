@@ -1,0 +1,36 @@
+import platformdirs
+import pytest
+from large_models import tiny
+
+
+@pytest.fixture(scope="session")
+def gguf_file():
+    pytest.importorskip("llama_cpp")
+    return tiny.smollm(platformdirs.user_cache_path("prephrase-tests"))
+
+
+@pytest.fixture(scope="session")
+def llm(gguf_file):
+    from prephrase_models.llm.gguf import GgufModel
+
+    return GgufModel(gguf_file)
+
+
+@pytest.fixture
+def own_store(tmp_path, monkeypatch):
+    monkeypatch.setenv("PREPHRASE_MODELS", str(tmp_path / "models"))
+    return tmp_path / "models"
+
+
+@pytest.fixture
+def borrowing_store(tmp_path, monkeypatch):
+    """A store with the usual models, in which a test's own leave no trace."""
+    from prephrase.options import Options
+    from prephrase_models.catalogue import catalogue, models_for
+    from prephrase_models.store import Store
+
+    (tmp_path / "models").mkdir()
+    for entry in {catalogue()["t5-small"], *models_for(Options()).values()}:
+        folder = Store().fetch(entry)
+        (tmp_path / "models" / folder.name).symlink_to(folder, target_is_directory=True)
+    monkeypatch.setenv("PREPHRASE_MODELS", str(tmp_path / "models"))
