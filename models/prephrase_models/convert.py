@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import regex
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import GatedRepoError, LocalEntryNotFoundError, RepositoryNotFoundError
 from tqdm.auto import tqdm
@@ -20,6 +21,7 @@ from tqdm.auto import tqdm
 from prephrase_models.engines.translator import LANGUAGE_MARK, TRANSLATOR_FILE
 from prephrase_models.store import GATED
 
+_JAPANESE_WORD = regex.compile(r"[\p{Han}\p{Katakana}][\p{Han}\p{Hiragana}\p{Katakana}ー]+")
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.spm"]
 _COMET_FILES = ["hparams.yaml", "checkpoints/model.ckpt"]
 _METRICX_TOKENIZER = "google/mt5-xl"
@@ -124,9 +126,10 @@ def _head(kind: str, source: str, tokenizer: Any) -> dict[str, Any]:
         rows = [
             index
             for index, word in enumerate(decoded)
-            if word[:1] == " " and word[1:].isalpha() and word.islower()
+            if (word[:1] == " " and word[1:].isalpha() and word.islower())
+            or _JAPANESE_WORD.fullmatch(word)
         ]
-        labels = [decoded[index][1:] for index in rows]
+        labels = [decoded[index].strip() for index in rows]
     arrays = {"labels": np.array(labels)}
     for name, layer in layers.items():
         for part in ("weight", "bias"):

@@ -21,9 +21,11 @@ from prephrase_models.engines.llm import LlmEngine
 from prephrase_models.engines.service import ServiceEngine, number
 from prephrase_models.engines.stamps import stamp
 from prephrase_models.engines.t5 import T5Engine, prompts_of
+from prephrase_models.engines.trained import require_pair
 from prephrase_models.language_tags import usual_tag
 from prephrase_models.memory import Memory
 from prephrase_models.store import revision_of
+from prephrase_models.trained import RECORD_FILE, Record, is_trained
 
 if TYPE_CHECKING:
     from prephrase_models.registry import Models
@@ -171,6 +173,14 @@ def takes_examples(engine: str) -> bool:
     return engine == "openai" or bool(model and model.is_llm)
 
 
+def _trained(folder: Path, languages: LanguagePair) -> EngineChoice:
+    require_pair(folder, Record.load(folder, "translator"), languages)
+    identity = ("trained", repr(stamp(folder / RECORD_FILE)))
+    return EngineChoice(
+        folder.name, identity, True, lambda m: m.trained_engine(folder), languages.primary()
+    )
+
+
 def choose_engine(options: Options, languages: LanguagePair) -> EngineChoice:
     """Resolve a name without loading or calling anything."""
     name = options.engine
@@ -182,6 +192,8 @@ def choose_engine(options: Options, languages: LanguagePair) -> EngineChoice:
         return _service(name, options.engine_options, options.memory, languages)
     if name == "apertium":
         return _apertium(options.engine_options.get("path"), languages)
+    if is_trained(name):
+        return _trained(Path(name), languages)
     defaults = (entry for entry in _open_models(languages) if entry.default)
     entry = engine_model(name) if name else next(defaults, None)
     if entry:
@@ -203,6 +215,8 @@ def pairs_of(options: Options) -> list[LanguagePair] | None:
         return _adapter(name, options.engine_options).pairs()
     if name == "apertium":
         return ApertiumEngine(options.engine_options.get("path")).pairs
+    if is_trained(name):
+        return [Record.load(Path(name), "translator").languages]
     if not (entry := engine_model(name)):
         raise _unknown(name)
     return [LanguagePair(*pair.split("-")) for pair in entry.pairs] or None
