@@ -10,8 +10,7 @@ import regex
 
 from prephrase.segment import Segment, Span
 
-_WIDE_END = regex.compile(r"(?<=[\w）」]) ?。$")
-_WIDE = str.maketrans(":;,!", "：；、！")
+_JAPANESE_END = regex.compile(r"(?<=[\w）])(?: ?。)?$")
 _PLAIN_START = regex.compile(r"[\w\"“‘'(]")
 _PLAIN_END = regex.compile(r"(?<=\w\w\)?)\.?$")
 _BULLET = regex.compile(r"^[\s•·・*\p{Pd}¡]*")
@@ -25,9 +24,7 @@ class Frame(NamedTuple):
 
     def around(self, text: str) -> str:
         """The text itself, where this frame does not suit it."""
-        if self.ending is not None and text.endswith("。"):
-            text = _WIDE_END.sub(self.ending.translate(_WIDE), text)
-        elif self.ending is not None:
+        if self.ending is not None:
             text = _PLAIN_END.sub(self.ending or ("" if text[-1] == "." else "."), text, count=1)
         return self.bullet + text if _PLAIN_START.match(text) else text
 
@@ -72,3 +69,12 @@ FRAMES = (
     Frame("* "),
     Frame("", ":"),
 )
+
+
+def framings(text: str, language: str) -> list[str]:
+    """The text in each frame that suits its language. Some may be the text itself."""
+    if language == "ja":
+        # Bullets and other endings made an engine pad its translations.
+        endings = ("" if text.endswith("。") else "。", "、")
+        return [_JAPANESE_END.sub(ending, text, count=1) for ending in endings]
+    return [frame.around(text) for frame in FRAMES]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from prephrase.concurrency import each
-from prephrase.frames import FRAMES
+from prephrase.frames import framings
 from prephrase.roles import EditStyle, ErrorSpan, Severity
 from prephrase.search import Search, Version
 
@@ -61,7 +61,8 @@ async def _improve(search: Search) -> None:
         return
     edits = await _edits(search, worst)
     # A frame must be taken off the translation again, which another tool would not do.
-    framed = [] if search.options.preedit else [frame.around(search.original) for frame in FRAMES]
+    language = search.languages.primary().source
+    framed = [] if search.options.preedit else framings(search.original, language)
     plan = _in_turn(edits, [text for text in framed if text != search.original])[:allowance]
 
     async def attempt(texts: list[str]) -> list[Version]:

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from prephrase.errors import InputError
+from prephrase.errors import InputError, SetupError
 from prephrase.languages import LanguagePair
 from prephrase_models.convert import prepare
 from prephrase_models.trained import INT8, WEIGHTS
@@ -31,7 +31,11 @@ def padded(rows: Sequence[Sequence[int]], filler: int, device: str) -> Any:
 def export(model: Any, tokenizer: Any, kind: str, folder: Path) -> None:
     model.cpu().save_pretrained(folder / WEIGHTS)
     tokenizer.save_pretrained(folder / WEIGHTS)
-    prepare(folder / WEIGHTS, "", kind, 0, folder / INT8)
+    try:
+        prepare(folder / WEIGHTS, "", kind, 0, folder / INT8)
+    except (ValueError, AttributeError, NotImplementedError) as error:
+        kept = f"the trained weights are in {folder / WEIGHTS}"
+        raise SetupError(f"cannot convert the model to int8: {error}; {kept}") from None
 
 
 class TextTrainer:
