@@ -1,10 +1,12 @@
 """Rewrites a second: Prephrase's GGUF editor against a `create_chat_completion` loop.
 
-Both sides get the same file, threads, prompts and token limits, and write one greedy rewrite a
-request. The loop reuses its last prompt's beginning, and has no grammar to slow it.
+Both sides get the same file and threads, and write one greedy rewrite a request. The loop reuses
+its last prompt's beginning, and has no grammar to slow it. For a marked span it runs twice: asked
+for the edited sentence, as in the paper, and asked with Prephrase's prompt for the span alone.
 """
 
 import argparse
+import json
 import random
 import sys
 import time
@@ -38,9 +40,24 @@ def requests(count, part):
         yield EditRequest(text, text, "en", Span(words[first].start, words[first + 1].end))
 
 
-def loop(model, batch):
-    for request in batch:
-        [(_, question)] = questions_for(request, 1)
+def asking_for_the_sentence(request):
+    [(_, question)] = questions_for(request, 1)
+    (_, task), (_, answer), asked = question.turns
+    shown = json.loads(task.rpartition("\n")[2])
+    edited = shown["text"].replace(f"⟦{shown['marked']}⟧", json.loads(answer)["replacement"])
+    task = task.replace("Give the one that can stand", "Write the whole text with the best one")
+    turns = ("user", task), ("assistant", json.dumps({"rewrite": edited})), asked
+    return question._replace(
+        turns=turns, max_tokens=same_question(request._replace(span=None)).max_tokens
+    )
+
+
+def same_question(request):
+    return questions_for(request, 1)[0][1]
+
+
+def loop(model, ask, batch):
+    for question in map(ask, batch):
         messages = [{"role": role, "content": text} for role, text in question.turns]
         model.create_chat_completion(messages, temperature=0, max_tokens=question.max_tokens + 6)
 
@@ -66,14 +83,19 @@ def main():
     plain = Llama(str(file), n_ctx=2048, n_gpu_layers=-1, verbose=False, **threads)
     ours = LlmEditor(model, spares=0).rewrite
 
-    warm_up, *targeted = requests(flags.requests + 1, flags.part)
+    targeted = list(requests(BATCH + flags.requests, flags.part))
     untargeted = [request._replace(span=None) for request in targeted]
-    for name, items in (("marked span", targeted), ("whole sentence", untargeted)):
-        sides = (partial(loop, plain), ours)
-        for work in sides:
-            work([warm_up._replace(span=items[0].span and warm_up.span)])
-        slow, fast = (timed(work, items, clock) for work in sides)
-        print(f"{name}: loop {slow:.2f}/s, Prephrase {fast:.2f}/s, {fast / slow:.2f}x", flush=True)
+    for task, items, questions in (
+        ("marked span", targeted, [asking_for_the_sentence, same_question]),
+        ("whole sentence", untargeted, [same_question]),
+    ):
+        ours(items[:BATCH])
+        fast = timed(ours, items[BATCH:], clock)
+        for ask in questions:
+            loop(plain, ask, items[:1])
+            slow = timed(partial(loop, plain, ask), items[BATCH:], clock)
+            name = f"{task}, loop {ask.__name__.replace('_', ' ')}"
+            print(f"{name}: {slow:.2f}/s; Prephrase {fast:.2f}/s; {fast / slow:.2f}x", flush=True)
 
 
 if __name__ == "__main__":

@@ -187,9 +187,11 @@ def model_for(role: str, options: Options) -> Entry:
     return _named(role, name, usual)
 
 
-def models_for(options: Options) -> dict[str, Entry]:
-    """By role, every model but the engine that a job with these options may load."""
+def models_for(options: Options, language: str = "") -> dict[str, Entry]:
+    """By role, every model but the engine that a job may load, for one source language or any."""
     models = {role: model_for(role, options) for role in _profile(options)}
-    if not models["editor"].is_llm:
+    if language == "en" or not models["editor"].is_llm:
         del models["multilingual_entailment"]
+    if language in ("ja", ""):
+        models["japanese_substituter"] = catalogue()[JAPANESE_SUBSTITUTER]
     return models

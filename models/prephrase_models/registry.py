@@ -21,7 +21,7 @@ from prephrase_models.editors.checked import CheckedEditor
 from prephrase_models.editors.english_rules import RuleEditor
 from prephrase_models.editors.japanese_rules import JapaneseRuleEditor
 from prephrase_models.editors.japanese_substituter import JapaneseSubstituter
-from prephrase_models.editors.llm import ByLanguage, LlmEditor
+from prephrase_models.editors.llm import LlmEditor
 from prephrase_models.editors.masked_lm import MaskedLmEditor
 from prephrase_models.editors.paraphraser import T5Paraphraser
 from prephrase_models.editors.trained import TRAINED_EDITORS, trained_editor
@@ -168,7 +168,7 @@ class Models:
         if style is EditStyle.RULES:
             return self._shared(RuleEditor)
         if style is EditStyle.PARAPHRASE and model_for("editor", options).is_llm:
-            return self._llm_editor(options)
+            return self._llm_editor("en", options)
         editor: Editor
         if style is EditStyle.PARAPHRASE:
             editor = self._shared(T5Paraphraser, self.seq2seq(model_for("editor", options)))
@@ -181,8 +181,9 @@ class Models:
         if style in TRAINED_EDITORS:
             make, folder = trained_editor(style, options)
             return self._tuning(lambda record: make(record.parent), folder / RECORD_FILE)
-        asks_llm = style is EditStyle.PARAPHRASE and model_for("editor", options).is_llm
-        if language != "ja" or asks_llm:
+        if style is EditStyle.PARAPHRASE and model_for("editor", options).is_llm:
+            return self._llm_editor(language, options)
+        if language != "ja":
             return self.editor(style, options)
         if style is EditStyle.RULES:
             return self._shared(JapaneseRuleEditor)
@@ -192,7 +193,7 @@ class Models:
     def trained_engine(self, folder: Path) -> Engine:
         return self._tuning(lambda record: TrainedEngine(record.parent), folder / RECORD_FILE)
 
-    def _llm_editor(self, options: Options) -> Editor:
+    def _llm_editor(self, language: str, options: Options) -> Editor:
         entry = model_for("editor", options)
         if entry.kind == SERVER:
             require("openai", "an editor on a server")
@@ -200,11 +201,6 @@ class Models:
             model: ChatModel = self._once(key, lambda: ServerModel(options.editor_options))
         else:
             model = self.gguf(entry)
-        roles = {True: "entailment", False: "multilingual_entailment"}
-
-        def checked(is_english: bool) -> Editor:
-            entailment = self._with_head(Entailment, roles[is_english], options)
-            return CheckedEditor(LlmEditor(model), entailment)
-
-        checkers = [self.store.folder_of(model_for(role, options)) for role in roles.values()]
-        return self._slow(self._once((model, *checkers), lambda: ByLanguage(checked)))
+        role = "entailment" if language == "en" else "multilingual_entailment"
+        entailment = self._with_head(Entailment, role, options)
+        return self._slow(self._shared(CheckedEditor, self._shared(LlmEditor, model), entailment))

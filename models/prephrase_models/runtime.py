@@ -39,9 +39,6 @@ class Seq2Seq(Protocol):
     ) -> list[list[list[int]]]:
         """Each input's outputs, best first, with their prefix and without the end token."""
 
-    def log_probabilities(self, inputs: Sequence[Ids], outputs: Sequence[Ids]) -> list[Floats]:
-        """One value for each token of each output, and one for its end."""
-
 
 class Encoder(Protocol):
     tokenizer: Tokenizer
@@ -79,32 +76,27 @@ class Int8Translator:
 
         self._model = ctranslate2.Translator(str(folder), **_placement(device))
         self._decoding = _batches(_DECODER_BATCH_TOKENS, device)
-        self._scoring = _batches(_ENCODER_BATCH_TOKENS, device)
         if device != CPU:
             self.translate([["</s>"]], max_decoding_length=1)
 
     def translate(
-        self, inputs: Sequence[Tokens], prefixes: Sequence[Tokens] = (), **decoding: object
+        self,
+        inputs: Sequence[Tokens],
+        prefixes: Sequence[Tokens] = (),
+        beam_size: int = 1,
+        **decoding: object,
     ) -> list[list[Tokens]]:
         def work(batch: list[int]) -> list[list[Tokens]]:
             results = self._model.translate_batch(
                 [inputs[index] for index in batch],
                 [prefixes[index] for index in batch] if prefixes else None,
+                beam_size=beam_size,
                 max_input_length=0,
                 **decoding,
             )
             return [result.hypotheses for result in results]
 
-        return self._decoding.run([len(tokens) for tokens in inputs], work)
-
-    def score(self, inputs: Sequence[Tokens], outputs: Sequence[Tokens]) -> list[Floats]:
-        def work(batch: list[int]) -> list[Floats]:
-            sides = ([side[index] for index in batch] for side in (inputs, outputs))
-            results = self._model.score_batch(*sides, max_input_length=0)
-            return [np.array(result.log_probs, dtype=np.float32) for result in results]
-
-        lengths = [max(len(a), len(b)) for a, b in zip(inputs, outputs, strict=True)]
-        return self._scoring.run(lengths, work)
+        return self._decoding.run([beam_size * len(tokens) for tokens in inputs], work)
 
 
 class Int8Seq2Seq:
@@ -132,9 +124,6 @@ class Int8Seq2Seq:
             [[self._ids[token] for token in output if token in self._ids] for output in outputs]
             for outputs in results
         ]
-
-    def log_probabilities(self, inputs: Sequence[Ids], outputs: Sequence[Ids]) -> list[Floats]:
-        return self._model.score(self._spell(inputs), self._spell(outputs))
 
 
 class Int8Encoder:

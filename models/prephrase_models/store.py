@@ -45,10 +45,13 @@ def revision_of(entry: Entry) -> str:
 
 def fingerprint(options: Options) -> str:
     """A short name for every model and trained file that the options use, except the engine."""
+    models = models_for(options)
     parts = [
         (revision_of(entry), entry.margin, entry.tuning and entry.tuning.stat().st_mtime_ns)
-        for entry in models_for(options).values()
+        for entry in models.values()
     ]
+    others = sorted(item for item in options.models.items() if item[0] not in models)
+    parts += [(revision_of(Entry(role, folder, role)), 0, None) for role, folder in others]
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 

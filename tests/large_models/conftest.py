@@ -30,7 +30,7 @@ def borrowing_store(tmp_path, monkeypatch):
     from prephrase_models.store import Store
 
     (tmp_path / "models").mkdir()
-    for entry in {catalogue()["t5-small"], *models_for(Options()).values()}:
+    for entry in {catalogue()["t5-small"], *models_for(Options(), "en").values()}:
         folder = Store().fetch(entry)
         (tmp_path / "models" / folder.name).symlink_to(folder, target_is_directory=True)
     monkeypatch.setenv("PREPHRASE_MODELS", str(tmp_path / "models"))

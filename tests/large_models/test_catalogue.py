@@ -107,7 +107,10 @@ def test_pulled_models_need_no_hub_and_others_fail_in_one_line(hub, tmp_path, mo
         assert "accept its licence" in failure("--engine", UPPER)
 
     hub.asked.clear()
-    assert "t5-small is ready" in prephrase("models", "pull", "--engine", "t5-small").stdout
+    assert (
+        "t5-small is ready"
+        in prephrase("models", "pull", "--from", "en", "--engine", "t5-small").stdout
+    )
     assert prephrase(*job, "--engine", "t5-small", cwd=tmp_path).returncode == 0
     assert hub.asked == []
 

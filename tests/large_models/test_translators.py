@@ -31,7 +31,7 @@ WORDS = sorted(
 SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
 SIZES = {
     "d_model": 64,
-    "dropout": 0.0,
+    "dropout": 0.1,  # So that rounding to 8 bits changes nothing.
     "max_position_embeddings": 512,
     "forced_eos_token_id": None,
 } | {
@@ -129,7 +129,7 @@ def trained(family, folder):
 
     inputs = padded("input_ids", tokenizer.pad_token_id), padded("attention_mask", 0)
     optimiser = torch.optim.Adam(model.parameters(), 0.003)
-    for _ in range(200):
+    for _ in range(250):
         optimiser.zero_grad()
         model(*inputs, labels=padded("labels", -100)).loss.backward()
         optimiser.step()

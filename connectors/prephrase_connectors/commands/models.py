@@ -60,11 +60,12 @@ def show(flags: argparse.Namespace) -> int:
 
 
 def _wanted(flags: argparse.Namespace) -> "list[Entry]":
-    from prephrase.languages import LanguagePair
+    from prephrase.languages import LanguagePair, primary_language, standard_tag
     from prephrase_connectors.memory import MemoryFile
     from prephrase_connectors.settings import Settings, model_name
     from prephrase_models.catalogue import RETRIEVER, catalogue, engine_model, models_for
     from prephrase_models.engines import choose_engine
+    from prephrase_models.trained import is_trained
 
     named = {name: catalogue().get(name) or engine_model(model_name(name)) for name in flags.names}
     if unknown := [name for name, entry in named.items() if not entry]:
@@ -75,14 +76,15 @@ def _wanted(flags: argparse.Namespace) -> "list[Entry]":
     options = settings.options()
     source, target = (settings.get(side, str, "") for side in ("from", "to"))
     if options.engine:
-        engine = engine_model(options.engine)
+        engine = None if is_trained(options.engine) else engine_model(options.engine)
     elif source and target:
         engine = choose_engine(options, LanguagePair.parse(source, target)).model
     else:
         raise UsageError("name the engine with --engine, or its languages with --from and --to")
     memory = MemoryFile.from_settings(settings)
     retriever = catalogue()[RETRIEVER] if memory and memory.retrieval == "vectors" else None
-    return list(filter(None, [engine, *models_for(options).values(), retriever]))
+    language = source and primary_language(standard_tag(source))
+    return list(filter(None, [engine, *models_for(options, language).values(), retriever]))
 
 
 def pull(flags: argparse.Namespace) -> int:

@@ -101,8 +101,9 @@ def _not_fetched(entry: Entry) -> tuple[Verdict, str]:
     return Verdict.NOTE, f"{entry.name} is not on disk; it is fetched on first use{size}"
 
 
-def _models(options: Options) -> Findings:
-    for entry in {entry.name: entry for entry in models_for(options).values()}.values():
+def _models(settings: Settings, options: Options) -> Findings:
+    language = _languages(settings, None).primary().source
+    for entry in dict.fromkeys(models_for(options, language).values()):
         require(EXTRA_OF_KIND.get(entry.kind), entry.name)
         if entry.kind == SERVER:
             yield Verdict.OK, f"{entry.name} is at {options.editor_options['url']} (not tried)"
@@ -159,7 +160,7 @@ def examine(flags: argparse.Namespace) -> Iterator[Finding]:
         "CAT tools": _cat_tools,
         "Extras": _extras,
         "Devices": partial(_devices, options),
-        "Models": partial(_models, options),
+        "Models": partial(_models, settings, options),
         "Engine": partial(_engine, settings, options, flags.spend),
     }
     for topic, check in checks.items():

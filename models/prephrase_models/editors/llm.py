@@ -4,12 +4,12 @@ import json
 import re
 import tomllib
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from prephrase.roles import Editor, EditRequest
+from prephrase.roles import EditRequest
 from prephrase.segment import Span
 from prephrase.text import has_words, sentence_spans, splice
 from prephrase_models.language_tags import language_name
@@ -91,17 +91,3 @@ class LlmEditor:
             if answer and text != request.text and text not in request.avoid:
                 rewrites[index][text] = None
         return [list(texts) for texts in rewrites]
-
-
-class ByLanguage:
-    """An editor for English and one for the rest, each loaded when it is first needed."""
-
-    def __init__(self, load: Callable[[bool], Editor]) -> None:
-        self._load = load
-
-    def rewrite(self, batch: Sequence[EditRequest]) -> list[list[str]]:
-        rewrites: dict[EditRequest, list[str]] = {}
-        for is_english in {request.language == "en" for request in batch}:
-            group = [request for request in batch if (request.language == "en") == is_english]
-            rewrites |= zip(group, self._load(is_english).rewrite(group), strict=True)
-        return [rewrites[request] for request in batch]

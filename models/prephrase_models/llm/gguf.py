@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 import llama_cpp
@@ -27,6 +28,8 @@ THREADS = max(1, CORES - 1)
 _CONTEXT_TOKENS = 4096
 _STEP_TOKENS = 512
 _ANSWERS_AT_ONCE = 16
+_PROMPTS_KEPT = 12  # Enough for each of the editor's examples, in both its tasks.
+_SEQUENCES = _ANSWERS_AT_ONCE + _PROMPTS_KEPT
 _CLOSED_STRING = re.compile(rb'(?:[^"\\]|\\.)*"')
 _SILENCE = llama_cpp.llama_log_callback(lambda *_: None)
 
@@ -41,7 +44,7 @@ class _Draft:
 
 
 def _shared(earlier: list[int], prompt: list[int]) -> int:
-    """The last token is always read again, since its logits are needed."""
+    """How many tokens a prompt need not read. The last is always read, for its logits."""
     most = min(len(earlier), len(prompt) - 1)
     return next((at for at in range(most) if earlier[at] != prompt[at]), most)
 
@@ -63,7 +66,7 @@ class GgufModel:
         model = llama_cpp.llama_model_load_from_file(str(file).encode(), placing)
         settings = llama_cpp.llama_context_default_params()
         settings.n_ctx, settings.n_batch = _CONTEXT_TOKENS, _STEP_TOKENS
-        settings.n_seq_max, settings.kv_unified = _ANSWERS_AT_ONCE + 1, True
+        settings.n_seq_max, settings.kv_unified = _SEQUENCES, True
         settings.n_threads = settings.n_threads_batch = THREADS
         settings.offload_kqv = settings.op_offload = device != CPU
         context = model and llama_cpp.llama_init_from_model(model, settings)
@@ -80,7 +83,7 @@ class GgufModel:
         self._can_share = not (
             llama_cpp.llama_model_is_recurrent(model) or llama_cpp.llama_model_is_hybrid(model)
         )
-        self._kept = _Draft(Question((), 0), [])  # The last prompt, for the next to begin from.
+        self._read: list[_Draft] = []  # Prompts in the context, for later ones to begin from.
 
     def answer(self, questions: Sequence[Question]) -> list[str]:
         return self._owner.submit(self._answer, questions).result()
@@ -102,29 +105,42 @@ class GgufModel:
 
     def _forget(self) -> None:
         llama_cpp.llama_memory_clear(self._memory, False)
-        self._kept = _Draft(Question((), 0), [])
+        self._read = []
+
+    def _make_room(self) -> int:
+        """Keep the prompts that differ most, in up to half the context. Return what is left."""
+        read = sorted(self._read, key=lambda draft: draft.prompt)
+        for draft in read:
+            llama_cpp.llama_memory_seq_rm(self._memory, draft.sequence, len(draft.prompt), -1)
+        while True:
+            overlaps = [0, *(_shared(a.prompt, b.prompt) for a, b in pairwise(read))]
+            # One more for each, since a prompt never shares its last token.
+            used = sum(len(draft.prompt) + 1 for draft in read) - sum(overlaps)
+            if len(read) <= _PROMPTS_KEPT and used <= _CONTEXT_TOKENS // 2:
+                self._read = read
+                return _CONTEXT_TOKENS - used
+            spare = read.pop(overlaps.index(max(overlaps)))
+            llama_cpp.llama_memory_seq_rm(self._memory, spare.sequence, -1, -1)
 
     def _begin(self, waiting: list[_Draft]) -> list[_Draft]:
         """Read as many prompts as the context holds. Return the answers that must go on."""
         if not self._can_share:
             self._forget()
-        llama_cpp.llama_memory_seq_keep(self._memory, self._kept.sequence)
-        llama_cpp.llama_memory_seq_rm(self._memory, self._kept.sequence, len(self._kept.prompt), -1)
-        free = [number for number in range(_ANSWERS_AT_ONCE + 1) if number != self._kept.sequence]
-        room, going_on = _CONTEXT_TOKENS - len(self._kept.prompt), []
-        while waiting and free:
-            draft, kept = waiting[-1], self._kept
-            shared = _shared(kept.prompt, draft.prompt) if self._can_share else 0
+        room, going_on = self._make_room(), []
+        free = {*range(_SEQUENCES)} - {draft.sequence for draft in self._read}
+        for count in range(min(len(waiting), _ANSWERS_AT_ONCE)):
+            draft = waiting[-1]
+            likes = ((_shared(each.prompt, draft.prompt), each.sequence) for each in self._read)
+            shared, like = max(likes, default=(0, 0)) if self._can_share else (0, 0)
             room -= len(draft.prompt) - shared + draft.question.max_tokens
             if room < 0:
-                if len(free) == _ANSWERS_AT_ONCE:
+                if not count:
                     self._forget()
                 break
-            self._kept, draft.sequence = waiting.pop(), free.pop()
+            draft.sequence = free.pop()
+            self._read.append(waiting.pop())
             if shared:
-                llama_cpp.llama_memory_seq_cp(
-                    self._memory, kept.sequence, draft.sequence, 0, shared
-                )
+                llama_cpp.llama_memory_seq_cp(self._memory, like, draft.sequence, 0, shared)
             steps = [(draft.sequence, at, token) for at, token in enumerate(draft.prompt)]
             for start in range(shared, len(steps), _STEP_TOKENS):
                 self._decode(steps[start : start + _STEP_TOKENS], outputs=1)
