@@ -30,7 +30,7 @@ def subwords(tokenizer: Tokenizer, words: Words) -> tuple[list[int], list[int]]:
     for word in words:
         ids += tokenizer.encode(word, add_special_tokens=False).ids[-SUBWORDS_A_WORD:]
         ends.append(len(ids) - 1)
-    return [*ids, tokenizer.token_to_id("</s>")], ends
+    return [*ids, *tokenizer.encode("").ids], ends  # With the end token.
 
 
 def best_order(precedes: Floats) -> Order:

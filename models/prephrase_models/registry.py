@@ -187,8 +187,9 @@ class Models:
             return self.editor(style, options)
         if style is EditStyle.RULES:
             return self._shared(JapaneseRuleEditor)
-        entry = catalogue()[JAPANESE_SUBSTITUTER]
-        return self._shared(JapaneseSubstituter, self.encoder(entry), self.store.folder_of(entry))
+        entry, vectors = catalogue()[JAPANESE_SUBSTITUTER], self.word_vectors(catalogue()["labse"])
+        folder = self.store.folder_of(entry)
+        return self._shared(JapaneseSubstituter, self.encoder(entry), folder, vectors)
 
     def trained_engine(self, folder: Path) -> Engine:
         return self._tuning(lambda record: TrainedEngine(record.parent), folder / RECORD_FILE)

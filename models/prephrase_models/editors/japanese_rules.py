@@ -35,7 +35,7 @@ _HAS_SCOPE = regex.compile(
 @cache
 def _table(name: str) -> Mapping[str, str]:
     text = files(__package__).joinpath("japanese_words.txt").read_text(encoding="utf-8")
-    swaps = {}
+    swaps: dict[str, str] = {}
     for rule in text.partition(f"[{name}]\n")[2].partition("\n\n")[0].split():
         old, way, new = regex.split(r"([>=])", rule)
         swaps |= {old: new, new: old} if way == "=" else {old: new}

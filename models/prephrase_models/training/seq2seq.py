@@ -109,4 +109,5 @@ class TextTrainer:
         path = folder / INT8 / "config.json"
         config = json.loads(path.read_bytes())
         config["decoder_start_token"] = self._tokenizer.convert_ids_to_tokens(int(start))
+        config["bos_token"] = config["bos_token"] or "<s>"  # Unused, but it must not be null.
         path.write_text(json.dumps(config), encoding="utf-8")
