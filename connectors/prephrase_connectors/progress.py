@@ -48,7 +48,7 @@ def _follow_models(preparing: Callable[[], Iterable[Any]], finished: threading.E
                         size = f"{step.total / 1e9:.1f} GB"
                         tqdm.write(f"Downloading {step.model}: {size} (first use only)", sys.stderr)
                     bars[key].total = step.total
-                if step.total:
+                if step.done:
                     bars[key].update(step.done - bars[key].n)
     for bar in bars.values():
         bar.close()

@@ -61,7 +61,7 @@ def _advice(entry: Entry, failure: dict[str, str]) -> str:
         return ""
     if entry.gated or failure["error"] == GATED:
         return f"; accept its licence at {page}, then run: hf auth login"
-    return f"; check the name and the network, or download it from {page} and name its folder"
+    return f"; check the name and the network, or download it from {page} and give its path"
 
 
 class Store:

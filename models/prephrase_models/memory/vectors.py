@@ -47,6 +47,7 @@ class VectorIndex:
         if not texts:
             return []
         queries = self._embed(texts)
+        faiss.omp_set_num_threads(1)  # Beside a busy model, more threads only wait for each other.
         _, shortlists = self._index.search(queries, min(_SHORTLIST, len(self._vectors)))
         # The whole vectors, read from disk, mend the order that quantising blurs.
         return [
