@@ -63,7 +63,9 @@ def main():
         "--tiny", action="store_true", help="3 layers of 32, so only overhead shows"
     )
     parser.add_argument("--searches", type=int, default=10)
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
     flags = parser.parse_args()
+    clock = time.process_time if flags.cpu_time else time.perf_counter
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch:
@@ -81,9 +83,9 @@ def main():
     seconds, scores = {}, {}
     for name, run in sides.items():
         run(*warm_up)
-        start = time.perf_counter()
+        start = clock()
         scores[name] = torch.tensor([run(*search) for search in timed])
-        seconds[name] = time.perf_counter() - start
+        seconds[name] = clock() - start
         ratio, gap = seconds[name] / seconds["Prephrase"], scores[name] - scores["Prephrase"]
         print(
             f"{name}: {seconds[name]:.2f} s, {ratio:.2f}x, scores differ by {gap.abs().max():.1e}"
