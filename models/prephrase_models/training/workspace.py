@@ -120,5 +120,9 @@ def workspace(job: Job, recipe: object) -> Iterator[Workspace]:
     with lock:
         space = Workspace(job, recipe)
         space.begin()
-        yield space
+        try:
+            yield space
+        except KeyboardInterrupt:
+            print("Stopped. The same command goes on from the last checkpoint.", file=sys.stderr)
+            raise
         space.finish()
