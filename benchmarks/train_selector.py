@@ -22,7 +22,7 @@ CREDIT = (
     "EUR-Lex (Hanneman and Dinu 2020; European Commission; CC BY 4.0), "
     "Bio MQM (Zouhar et al. 2024; Apache-2.0)"
 )
-EVERY_EDIT = 20.0  # A budget so ample that the old heads hardly shape the examples.
+EVERY_EDIT = 12.0  # A budget so ample that the old heads hardly shape the examples.
 JUDGED_SOURCES = 40  # For each pair. With more, the heads suit abstracts and little else.
 
 

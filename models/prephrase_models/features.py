@@ -19,7 +19,8 @@ TRANSLATION_FEATURES = {
     "length": 1,
     "copied": -1,
     "copied lower case": -1,
-    "consensus": 1,
+    "consensus recall": 1,
+    "consensus F-score": 1,
 }
 WORD_FEATURES = (
     "support",
@@ -53,7 +54,7 @@ class Described(NamedTuple):
 
 def _describe(source: Sequence[str], target: Sequence[str], *encoded: Encoded) -> Described:
     if not source or not target:
-        whole = np.zeros(len(TRANSLATION_FEATURES) - 1, dtype=np.float32)
+        whole = np.zeros(len(TRANSLATION_FEATURES) - 2, dtype=np.float32)
         whole[2:4] = _WEAK_MATCH * (source != target)
         return Described(whole, np.zeros((len(target), len(WORD_FEATURES)), dtype=np.float32))
     similarity = encoded[0].vectors @ encoded[1].vectors.T
@@ -112,7 +113,9 @@ def _consensus(translations: Sequence[str]) -> Floats:
     shared = np.array([[len(one & other) for other in runs] for one in runs], dtype=np.float32)
     rows = [places[text] for text in translations]
     votes = np.bincount(rows) / len(rows)
-    return np.asarray((shared / (shared.diagonal() + 1)) @ votes, dtype=np.float32)[rows, None]
+    sizes = shared.diagonal() + 1
+    columns = [(shared / sizes) @ votes, (2 * shared / np.add.outer(sizes, sizes)) @ votes]
+    return np.array(columns, dtype=np.float32).T[rows]
 
 
 class Features:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 from sklearn.linear_model import LogisticRegression, Ridge
 from tqdm import tqdm
@@ -22,6 +23,7 @@ from prephrase_models.runtime import Floats
 T = TypeVar("T")
 
 MIN_SOURCES = 50
+_BLEU_SHARE = 0.3
 _FOLDS = 5
 _SHRINKAGE = 100.0
 _GAIN_KEPT = 0.97
@@ -51,8 +53,14 @@ class Examples(NamedTuple):
 
 
 def compare_with_reference(source: str, translations: Sequence[str], reference: str) -> Comparison:
-    metric, references = CHRF(), [without_style(reference)]
-    scores = [metric.sentence_score(without_style(t), references).score for t in translations]
+    """chrF alone would teach the selector to like padding, so BLEU has a say."""
+    chrf, bleu = CHRF(), BLEU(tokenize="none", effective_order=True)
+    wanted, *texts = (" ".join(tokens(without_style(text))) for text in (reference, *translations))
+    scores = [
+        (1 - _BLEU_SHARE) * chrf.sentence_score(text, [wanted]).score
+        + _BLEU_SHARE * bleu.sentence_score(text, [wanted]).score
+        for text in texts
+    ]
     return Comparison(source, translations, scores, starts_with_baseline=True)
 
 
