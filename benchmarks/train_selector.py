@@ -40,7 +40,8 @@ def searched(rows, engine):
         Pair(Segment(row["source"]), Segment(row["reference"]), LanguagePair(*row["lp"].split("-")))
         for row in rows
     ]
-    return from_search(pairs, Plan(Options(engine=engine, budget=EVERY_EDIT), Reading()), seconds=3600)
+    plan = Plan(Options(engine=engine, budget=EVERY_EDIT), Reading())
+    return from_search(pairs, plan, seconds=3600)
 
 
 def judged(pair):

@@ -15,7 +15,7 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
     report = Path(folder, "report.html")
     command = [sys.executable, "-m", "prephrase_connectors", "translate", EXAMPLES / "manual.xlf"]
     options = ["-o", folder, "--glossary", EXAMPLES / "glossary.csv", "--report", report]
-    subprocess.run([*command, *options], check=True)
+    subprocess.run([*command, *options, "--engine", "t5-small"], check=True)
     browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page(viewport={"width": 1280, "height": 1040})
     page.goto(report.as_uri())
