@@ -1,6 +1,8 @@
 import json
 import subprocess
 import sys
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from running import prephrase, program_engine, read_rows, write_rows
@@ -113,7 +115,7 @@ def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(
     assert weights("broken") != weights("whole")
 
 
-def test_the_best_checkpoint_is_kept_and_a_spent_budget_ends_the_run(tmp_path):
+def test_the_best_checkpoint_is_kept_and_a_spent_budget_ends_the_run(tmp_path, monkeypatch):
     import torch
 
     from prephrase_models.training.loop import Budget, Task, fit
@@ -130,7 +132,10 @@ def test_the_best_checkpoint_is_kept_and_a_spent_budget_ends_the_run(tmp_path):
     outcome = fit(drifting, Budget(0, steps=20), tmp_path / "steps", "test")
     assert outcome.best_step < 8 and outcome.steps == 20
     assert drifting.model.weight.item() == pytest.approx(3e-4, abs=1e-4)
-    assert fit(task(), Budget(0), tmp_path / "time", "test").steps < 300
+    slow = task()
+    clock = SimpleNamespace(monotonic=count().__next__, process_time=float)  # A second a step.
+    monkeypatch.setattr("prephrase_models.training.loop.time", clock)
+    assert 40 < fit(slow, Budget(60), tmp_path / "time", "test").steps <= 60
 
 
 def test_a_paraphraser_learns_from_back_translations(train, corpus, tmp_path):
