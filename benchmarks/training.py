@@ -164,8 +164,11 @@ def black_box():
 
 def long():
     rows = read(parallel("tanaka", "test"))
-    found = TrainedEngine(black_box()).translate([Segment(row["source"]) for row in rows], JA_EN)
-    _compare({"concat": [segment.text for segment in found]}, rows)
+    flags = ["--pattern", "concat", "--preorderer", tanaka_preorderer(), "--steps", 1500]
+    longer = trained("longer", "translator", aligned("tanaka", "train"), *flags)
+    for folder in (black_box(), longer):
+        found = TrainedEngine(folder).translate([Segment(row["source"]) for row in rows], JA_EN)
+        _compare({folder.name: [segment.text for segment in found]}, rows)
 
 
 def japanese():
