@@ -1,6 +1,6 @@
 """The figures of docs/training.md and docs/japanese.md.
 
-    python benchmarks/training.py FOLDER [orders] [patterns] [long] [japanese]
+    python benchmarks/training.py FOLDER [orders] [patterns] [long] [japanese] [english]
 
 Models are trained into FOLDER, and those already there are used again.
 """
@@ -171,11 +171,18 @@ def long():
         _compare({folder.name: [segment.text for segment in found]}, rows)
 
 
-def japanese():
-    def backwards():
-        for row in read(parallel("tanaka", "train")):
-            yield {"lp": "en-ja", "source": row["reference"], "reference": row["source"]}
+def backwards():
+    for row in read(parallel("tanaka", "train")):
+        yield {"lp": "en-ja", "source": row["reference"], "reference": row["source"]}
 
+
+def english():
+    """A paraphraser for `quality.py --method seq2seq`."""
+    corpus = written("tanaka.en-ja.jsonl", backwards)
+    print(trained("english-paraphraser", "paraphraser", corpus, "--engine", black_box(), *STEPS))
+
+
+def japanese():
     engine = trained("backwards", "translator", written("tanaka.en-ja.jsonl", backwards), *STEPS)
     flags = [*LANGUAGES, "--engine", engine, *STEPS]
     paraphraser = trained("paraphraser", "paraphraser", parallel("tanaka", "train"), *flags)
@@ -190,6 +197,6 @@ def japanese():
 
 if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
-    parts = {part.__name__: part for part in (orders, patterns, long, japanese)}
+    parts = {part.__name__: part for part in (orders, patterns, long, japanese, english)}
     for name in sys.argv[2:] or parts:
         parts[name]()

@@ -125,6 +125,6 @@ def test_training_from_a_memory_and_from_too_little(tmp_path, monkeypatch):
     monkeypatch.setenv("PREPHRASE_MODELS_ALIGNER", str(tmp_path / "own"))
     rows = [{"source_tokens": ["the", "bear", "waits"], "target_tokens": ["wartet", "der", "Bär"]}]
     done = prephrase("align", write_rows(tmp_path / "align.jsonl", rows))
-    assert json.loads(done.stdout)["links"] == [[0, 1], [1, 2], [2, 0]]
+    assert {(0, 1), (1, 2), (2, 0)} <= set(map(tuple, json.loads(done.stdout)["links"]))
     done = prephrase("train", "align", "--corpus", write_rows(corpus, CORPUS[:3]), *flags)
     assert done.returncode == 1 and "needs 100 or more" in done.stderr

@@ -28,7 +28,7 @@ def test_the_plain_translation_stays_unless_beaten_by_the_margin():
 def test_frames_stop_when_the_first_ones_change_nothing():
     deaf, swayed = Scripted(errors=CRITICAL), Scripted(errors=CRITICAL, replies={BULLETED: "OTHER"})
     assert search(SOURCE, deaf, "auto").engine_calls == 5
-    assert search(SOURCE, swayed, "auto").engine_calls > 10
+    assert search(SOURCE, swayed, "auto").engine_calls == 8
 
 
 def test_calls_go_to_the_sentences_with_the_worst_errors():

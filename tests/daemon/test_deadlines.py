@@ -187,7 +187,8 @@ def test_supported_pairs(rig):
         return [await supported_pairs(rig.workshop, options) for options in choices]
 
     service, default, small, command = asyncio.run(main())
-    assert EN_DE in service and set(default) > set(small) > {EN_DE} and command is None
+    assert EN_DE in service and set(small) > {EN_DE}
+    assert default is None and command is None  # Neither is bound to a list of pairs.
 
 
 def test_a_diagonal_of_nothing():

@@ -13,7 +13,7 @@ _PROBES = 4  # If these change nothing, the engine is sure of the sentence.
 _RULE_EDITS = 2
 _PARAPHRASES = 2  # Of each kind: at the worst error, and of the whole sentence.
 # By a sentence's worst error, since most of the gain is in the worst sentences.
-_CANDIDATES = {None: 2, Severity.MINOR: 5, Severity.MAJOR: 8, Severity.CRITICAL: 10}
+_CANDIDATES = {None: 2, Severity.MINOR: 4, Severity.MAJOR: 7, Severity.CRITICAL: 7}
 _BUDGET_SHARES = {None: 0.15, Severity.MINOR: 0.45, Severity.MAJOR: 1.15, Severity.CRITICAL: 2.0}
 
 
