@@ -33,10 +33,13 @@ def status(flags: argparse.Namespace) -> int:
 
 
 def stop(flags: argparse.Namespace) -> int:
+    from prephrase_connectors.settings import Settings
     from prephrase_proto.launch import retire, running_daemon
 
     client = running_daemon()
     if client:
         retire(client)
     print("Stopped; any running job will still finish." if client else "The daemon is not running.")
+    if client and Settings(flags).get("http", str, None):
+        print("CAT tools get no translations until you run: prephrase serve --background")
     return 0
