@@ -37,6 +37,8 @@ def print_summary(rows: Sequence[Row], kept: int) -> None:
             _say(f"  {label:7}{shorten(segment.text, 200)}")
     if edited:
         _say("")
+    if any(set("•–*") & set(r.edited_source.text) - set(u.source.text) for u, r in edited):
+        _say("A bullet added to a source only steers the engine, and stays out of the translation.")
     if missing := sum(bool(result.missing_terms) for _, result in results):
         _say(f"{missing:,} segment(s) lack an approved term; --report lists them.")
     notes = Counter(note for _, result in results for note in result.notes)
