@@ -14,11 +14,19 @@ def add_language_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--to", metavar="L", help="target language, if the file states none")
 
 
+def add_profile_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--profile", metavar="P", help="lite (default), standard or paper")
+
+
+def add_glossary_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--glossary", metavar="FILE", type=Path, help="terms in TBX, CSV or TSV")
+
+
 def add_engine_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--engine", metavar="E", help="a model, a folder, apertium, deepl or 'command:PROGRAM ARGS'"
     )
-    parser.add_argument("--profile", metavar="P", help="lite (default), standard or paper")
+    add_profile_argument(parser)
 
 
 def add_search_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,7 +73,7 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
         const="off",
         help="neither use the cache nor leave any text in it",
     )
-    parser.add_argument("--glossary", metavar="FILE", type=Path, help="terms in TBX, CSV or TSV")
+    add_glossary_argument(parser)
     parser.add_argument(
         "--report", metavar="FILE", type=Path, help="write a .html or .jsonl report"
     )

@@ -16,9 +16,10 @@ from prephrase.result import Result
 from prephrase.roles import Bitext, CandidateSet, TokenPair
 from prephrase.segment import MAX_SEGMENT_CHARACTERS, Segment
 from prephrase_daemon.activity import Activity
-from prephrase_daemon.jobs import Job, describe_fault
+from prephrase_daemon.jobs import Job
 from prephrase_daemon.quotes import quote
 from prephrase_daemon.roles import ModelRoles
+from prephrase_daemon.runs import describe_fault
 from prephrase_daemon.workshop import Workshop
 from prephrase_proto import convert
 from prephrase_proto.home import build_version

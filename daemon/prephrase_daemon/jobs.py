@@ -17,8 +17,6 @@ from prephrase_daemon.runs import Run, SharedRun, describe_fault
 from prephrase_daemon.workshop import Line, Workshop
 from prephrase_models.engines import pairs_of
 
-__all__ = ["Job", "describe_fault", "supported_pairs"]
-
 _SEGMENTS_AT_ONCE = 256  # Enough to fill batches; the bound keeps memory flat.
 _PAIRS_SECONDS = 600
 

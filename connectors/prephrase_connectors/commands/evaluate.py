@@ -39,7 +39,7 @@ def register(commands: arguments.Commands) -> None:
         default=[],
         help="also run the first method at each of these budgets",
     )
-    parser.add_argument("--glossary", metavar="FILE", type=Path, help="terms in TBX, CSV or TSV")
+    arguments.add_glossary_argument(parser)
     parser.add_argument(
         "--no-cache", dest="cache", action="store_const", const="off", help="for true timings"
     )

@@ -4,7 +4,7 @@ import argparse
 from collections import defaultdict
 from pathlib import Path
 
-from prephrase_connectors.arguments import Commands
+from prephrase_connectors.arguments import Commands, add_profile_argument
 
 
 def register(commands: Commands) -> None:
@@ -14,7 +14,7 @@ def register(commands: Commands) -> None:
     ):
         parser = commands.add_parser(name, help=purpose, description=purpose)
         parser.add_argument("path", metavar="FILE.jsonl", type=Path)
-        parser.add_argument("--profile", metavar="P", help="which models to use (default: lite)")
+        add_profile_argument(parser)
         parser.set_defaults(run=run)
 
 

@@ -2,11 +2,15 @@
 
 import argparse
 import sys
-from pathlib import Path
 
 from prephrase.errors import UsageError
 from prephrase.options import METHODS
-from prephrase_connectors.arguments import Commands, add_engine_arguments, add_search_arguments
+from prephrase_connectors.arguments import (
+    Commands,
+    add_engine_arguments,
+    add_glossary_argument,
+    add_search_arguments,
+)
 
 DEFAULT_PORT = 8500  # Where OPUS-CAT's plugins look.
 
@@ -37,7 +41,7 @@ def register(commands: Commands) -> None:
     add_engine_arguments(parser)
     parser.add_argument("--method", choices=METHODS, help="how to search (default: auto)")
     add_search_arguments(parser)
-    parser.add_argument("--glossary", metavar="FILE", type=Path, help="terms in TBX, CSV or TSV")
+    add_glossary_argument(parser)
     parser.add_argument(
         "--background",
         action="store_true",

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 XML_LANG = "http://www.w3.org/XML/1998/namespace}lang"
-XML_SPACE = "http://www.w3.org/XML/1998/namespace}space"
 
 # A range of bytes to replace, and its rank among the insertions at one position.
 Place = tuple[int, int, int]

@@ -1,7 +1,7 @@
 """Whether a rewrite is regular, and keeps what must never change."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -73,21 +73,28 @@ def _literals(text: str, language: str) -> dict[str, list[str]]:
     return {kind: pattern.findall(visible) for kind, pattern in _LITERALS.items()}
 
 
-def _loses_protected(original: str, edited: str, protected: Sequence[str]) -> bool:
-    return any(edited.count(text) != original.count(text) for text in protected)
+def _surface_fault(
+    original: str,
+    edited: str,
+    protected: Sequence[str],
+    language: str,
+    arranged: Callable[[list[str]], list[str]] = list,
+) -> str | None:
+    """`arranged` is `sorted` where literals may change places."""
+    if fault := _irregularity(original, edited):
+        return fault
+    if any(edited.count(text) != original.count(text) for text in protected):
+        return "protected text"
+    before, after = _literals(original, language), _literals(edited, language)
+    return next((kind for kind in before if arranged(before[kind]) != arranged(after[kind])), None)
 
 
 def literal_fault(
     original: str, edited: str, protected: Sequence[str] = (), language: str = "en"
 ) -> str | None:
     """Name what is irregular in an edit, or which literal text it changes. None if all is well."""
-    if fault := _irregularity(original, edited):
+    if fault := _surface_fault(original, edited, protected, language):
         return fault
-    if _loses_protected(original, edited, protected):
-        return "protected text"
-    before, after = _literals(original, language), _literals(edited, language)
-    if changed := next((kind for kind in before if before[kind] != after[kind]), None):
-        return changed
     return japanese.fact_fault(original, edited) if language == "ja" else None
 
 
@@ -135,13 +142,8 @@ def _reordering_fault(
     original: str, edited: str, protected: Sequence[str], language: str
 ) -> str | None:
     """A reordering moves words, and may neither add nor drop a character of them."""
-    if fault := _irregularity(original, edited):
+    if fault := _surface_fault(original, edited, protected, language, sorted):
         return fault
-    if _loses_protected(original, edited, protected):
-        return "protected text"
-    before, after = _literals(original, language), _literals(edited, language)
-    if changed := next((k for k in before if sorted(before[k]) != sorted(after[k])), None):
-        return changed
     had, has = (sorted("".join(text.split())) for text in (original, edited))
     return None if had == has else "dropped content"
 

@@ -18,7 +18,7 @@ from prephrase_daemon.http import apy, deepl, libretranslate, omegat, opus_cat
 from prephrase_daemon.http.access import Access
 from prephrase_daemon.http.dialect import MAX_REQUEST_BYTES, Dialect, Fields, reply
 from prephrase_daemon.http.service import Choices, Service
-from prephrase_daemon.jobs import describe_fault
+from prephrase_daemon.runs import describe_fault
 from prephrase_daemon.workshop import Workshop
 
 _DIALECTS = {
