@@ -9,6 +9,7 @@ from prephrase.errors import SetupError
 EXTRAS = {
     "amazon": "boto3",
     "azure": "azure-ai-translation-text",
+    "cluster": "ray",
     "comet": "unbabel-comet",
     "deepl": "deepl",
     "google": "google-cloud-translate",
