@@ -7,9 +7,6 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-import langcodes
-from babel import Locale, localedata
-
 from prephrase.errors import InputError
 from prephrase.languages import LanguagePair
 from prephrase.options import Term
@@ -171,6 +168,8 @@ def _choose(offered: tuple[str, ...], languages: LanguagePair) -> tuple[str | No
 
 def _language_in(title: str, names: dict[str, str]) -> str | None:
     """The language that a column's title gives: `de`, `Term [de-DE]`, `German`, `Deutsch`."""
+    import langcodes
+
     if _REMARK_TITLE.search(title):
         return None
     inner = _CODE_IN_TITLE.fullmatch(title)
@@ -184,6 +183,8 @@ def _language_in(title: str, names: dict[str, str]) -> str | None:
 
 def _language_names(languages: LanguagePair) -> dict[str, str]:
     """The names of all languages, in English and in both languages of the job."""
+    from babel import Locale, localedata
+
     locales = [Locale(code) for code in (*languages.primary(), "en") if localedata.exists(code)]
     return {
         name.lower(): code

@@ -2,33 +2,66 @@
 
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, NoReturn, TypeAlias
-
-from tqdm import tqdm
+from contextlib import closing, contextmanager, suppress
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from prephrase.errors import DaemonError
-from prephrase_proto.client import Client
 
-Bar: TypeAlias = "tqdm[NoReturn]"
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+    from prephrase_proto.client import Client
 
 _POLL_SECONDS = 0.5
+_BAR_DELAY_SECONDS = 0.3
+_LOG_SECONDS = 10
 _ANNOUNCED_BYTES = 10**9
 
 
-def _bar(description: str, total: int | None, unit: str) -> Bar:
-    # A log gets a line now and then, and nothing at all from a job that ends or fails at once.
-    interval = 0.2 if sys.stderr.isatty() else 5
-    return tqdm(
-        desc=description,
-        total=total,
-        unit=unit,
-        unit_scale=unit == "B",
-        leave=False,
-        delay=interval,
-        mininterval=interval,
-    )
+class Bar:
+    """A bar on a terminal, and a line now and then in a log. A quick job shows nothing."""
+
+    def __init__(self, description: str, total: int, unit: str = "segments") -> None:
+        self.total, self.done = total, 0
+        self._description, self._unit = description, unit
+        self._on_terminal = sys.stderr.isatty()
+        self._due = time.monotonic() + (_BAR_DELAY_SECONDS if self._on_terminal else _LOG_SECONDS)
+        self._drawn: tqdm[NoReturn] | None = None
+
+    def update(self, steps: int = 1) -> None:
+        self.done += steps
+        if self._drawn is not None:
+            self._drawn.total = self.total
+            self._drawn.update(steps)
+        elif time.monotonic() < self._due:
+            return
+        elif self._on_terminal:
+            from tqdm import tqdm
+
+            self._drawn = tqdm(
+                desc=self._description,
+                total=self.total,
+                initial=self.done,
+                unit=f" {self._unit}",
+                leave=False,
+                mininterval=0.2,
+            )
+        else:
+            count = f"{self.done:,} of {self.total:,} {self._unit}"
+            print(f"{self._description}: {count}", file=sys.stderr, flush=True)
+            self._due = time.monotonic() + _LOG_SECONDS
+
+    def close(self) -> None:
+        if self._drawn is not None:
+            self._drawn.close()
+
+
+def _announce(line: str) -> None:
+    from tqdm import tqdm
+
+    tqdm.write(f"{line} (first use only)", sys.stderr)  # Above any bar.
 
 
 def _follow_models(preparing: Callable[[], Iterable[Any]], finished: threading.Event) -> None:
@@ -40,16 +73,15 @@ def _follow_models(preparing: Callable[[], Iterable[Any]], finished: threading.E
                 bars.pop(key).close()
             for key, step in steps.items():
                 if key not in bars:
-                    bars[key] = _bar(step.model, None, "B")
+                    bars[key] = Bar(step.model, 0, "MB")
                     if step.stage == "converting":
-                        tqdm.write(f"Converting {step.model} (first use only)", sys.stderr)
-                if step.total > (bars[key].total or 0):
-                    if step.total >= _ANNOUNCED_BYTES > (bars[key].total or 0):
-                        size = f"{step.total / 1e9:.1f} GB"
-                        tqdm.write(f"Downloading {step.model}: {size} (first use only)", sys.stderr)
-                    bars[key].total = step.total
+                        _announce(f"Converting {step.model}")
+                bar = bars[key]
+                if step.total >= _ANNOUNCED_BYTES > bar.total * 10**6:
+                    _announce(f"Downloading {step.model}: {step.total / 1e9:.1f} GB")
+                bar.total = max(bar.total, step.total // 10**6)
                 if step.done:
-                    bars[key].update(step.done - bars[key].n)
+                    bar.update(step.done // 10**6 - bar.done)
     for bar in bars.values():
         bar.close()
 
@@ -68,9 +100,9 @@ def model_progress(preparing: Callable[[], Iterable[Any]]) -> Iterator[None]:
 
 
 @contextmanager
-def progress(client: Client, description: str, total: int) -> Iterator[Bar]:
+def progress(client: "Client", description: str, total: int) -> Iterator[Bar]:
     with (
-        _bar(description, total, "segment") as bar,
+        closing(Bar(description, total)) as bar,
         model_progress(lambda: client.status().preparing),
     ):
         yield bar

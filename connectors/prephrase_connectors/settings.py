@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -39,14 +38,20 @@ def settings_path() -> Path:
     return home() / "settings.toml"
 
 
+def _read(path: Path) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
 class Settings:
     def __init__(self, flags: argparse.Namespace) -> None:
         self._flags = flags
-        self._path = path = settings_path()
-        try:
-            self._file = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
-        except ValueError as error:
-            raise UsageError(f"{path}: {error}") from None
+        self._path = settings_path()
+        self._file = _read(self._path) if self._path.exists() else {}
 
     def get(self, name: str, parse: Callable[[str], T], default: T) -> T:
         variable = f"PREPHRASE_{name.upper()}"
