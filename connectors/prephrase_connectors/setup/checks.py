@@ -74,7 +74,7 @@ def _extras() -> Findings:
     if installed := [extra for extra in EXTRAS if extra not in missing]:
         yield Verdict.OK, ", ".join(installed)
     if missing:
-        advice = f'if you use one: pip install "prephrase[{missing[0]}]"'
+        advice = "a command that needs one says how to install it"
         yield Verdict.NOTE, f"not installed: {', '.join(missing)}; {advice}"
 
 
