@@ -660,7 +660,10 @@ class Judgement(google.protobuf.message.Message):
 
     ESTIMATE_FIELD_NUMBER: builtins.int
     ERRORS_FIELD_NUMBER: builtins.int
+    FAILURE_FIELD_NUMBER: builtins.int
     estimate: builtins.float
+    failure: builtins.str
+    """If set, a model failed on this one, and the estimate is NaN."""
     @property
     def errors(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ErrorSpan]: ...
     def __init__(
@@ -668,8 +671,9 @@ class Judgement(google.protobuf.message.Message):
         *,
         estimate: builtins.float = ...,
         errors: collections.abc.Iterable[global___ErrorSpan] | None = ...,
+        failure: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["errors", b"errors", "estimate", b"estimate"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["errors", b"errors", "estimate", b"estimate", "failure", b"failure"]) -> None: ...
 
 global___Judgement = Judgement
 
@@ -756,14 +760,18 @@ class Alignment(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     LINKS_FIELD_NUMBER: builtins.int
+    FAILURE_FIELD_NUMBER: builtins.int
+    failure: builtins.str
+    """If set, the model failed on this pair."""
     @property
     def links(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Link]: ...
     def __init__(
         self,
         *,
         links: collections.abc.Iterable[global___Link] | None = ...,
+        failure: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["links", b"links"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["failure", b"failure", "links", b"links"]) -> None: ...
 
 global___Alignment = Alignment
 
