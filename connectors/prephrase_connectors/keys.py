@@ -11,7 +11,7 @@ def stored_key(engine: str, field: str) -> str | None:
 
     try:
         return keyring.get_password(_SERVICE, f"{engine}.{field}")
-    except keyring.errors.KeyringError:
+    except Exception:  # On Windows, the system's own errors come through unwrapped.
         return None
 
 
@@ -20,7 +20,7 @@ def store_key(engine: str, field: str, value: str) -> None:
 
     try:
         keyring.set_password(_SERVICE, f"{engine}.{field}", value.strip())
-    except keyring.errors.KeyringError:
+    except Exception:
         raise SetupError(
             f"the system keyring is missing or locked; set {variable_for(engine, field)} instead"
         ) from None

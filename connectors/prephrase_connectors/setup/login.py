@@ -23,6 +23,8 @@ import os
 import sys
 
 os.environ.update({variables!a})
+# Under pythonw.exe, each program that the daemon starts would open a console window.
+sys.executable = {python!a}
 from prephrase_connectors.cli import main
 
 sys.exit(main(["serve", "--background"]))
@@ -112,5 +114,5 @@ def start_at_login(item: LoginItem) -> None:
     variables = {name: os.environ[name] for name in _CARRIED_VARIABLES if name in os.environ}
     variables["PREPHRASE_HOME"] = str(home())
     script = home() / "login.py"
-    write_atomically(script, _SCRIPT.format(variables=variables).encode())
+    write_atomically(script, _SCRIPT.format(variables=variables, python=sys.executable).encode())
     item.add([sys.executable, "-P", str(script)])
