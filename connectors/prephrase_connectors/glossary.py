@@ -15,6 +15,7 @@ from prephrase_connectors.formats.language_match import closest
 from prephrase_connectors.formats.storage import BOM, decode, marked_codec, naming, read_bytes
 from prephrase_connectors.formats.xml_node import XML_LANG, Node
 from prephrase_connectors.formats.xml_text import XmlText
+from prephrase_connectors.language_names import language_names
 
 # A concept's source terms and its approved target terms.
 Concept = tuple[list[str], list[str]]
@@ -89,7 +90,7 @@ def _read_table(data: bytes, languages: LanguagePair) -> Iterator[Concept]:
         raise InputError("this is a workbook; save it as CSV UTF-8")
     rows = _rows(decode(data, marked_codec(data) or "utf-8").removeprefix(BOM))
     titles = [" ".join(cell.lower().replace("_", " ").split()) for cell in rows[0]] if rows else []
-    names = _language_names(languages)
+    names = language_names(*languages.primary())
     tags = [_language_in(cell.lower(), names) for cell in rows[0]] if rows else []
     columns = _columns(titles, tags, languages)
     if columns is None:
@@ -179,19 +180,6 @@ def _language_in(title: str, names: dict[str, str]) -> str | None:
         if is_code and (code == title or not named or code.startswith(named)):
             return tag_of(code)
     return named or names.get(inner[1] if inner else "")
-
-
-def _language_names(languages: LanguagePair) -> dict[str, str]:
-    """The names of all languages, in English and in both languages of the job."""
-    from babel import Locale, localedata
-
-    locales = [Locale(code) for code in (*languages.primary(), "en") if localedata.exists(code)]
-    return {
-        name.lower(): code
-        for locale in locales
-        for code, name in locale.languages.items()
-        if code.isalpha()
-    }
 
 
 def _synonyms(cell: str) -> list[str]:

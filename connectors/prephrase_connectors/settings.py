@@ -8,14 +8,23 @@ from typing import Any, TypeVar
 
 from prephrase.errors import UsageError
 from prephrase.options import DEFAULT_CACHE_MEGABYTES, Options
-from prephrase.services import SERVICES, Field, fields_of, variable_for
+from prephrase.services import SERVICES, Field, fields_of
 from prephrase_connectors.keys import stored_key
+from prephrase_connectors.language_names import typed_language
+from prephrase_connectors.settings_file import EDITOR_OPTIONS, read_settings
 from prephrase_proto.home import home
 
 T = TypeVar("T")
 
-_EDITOR_OPTIONS = ("url", "model", "timeout")
 _SWITCH = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
+# Neither a settings file nor a Windows shell expands "~".
+_TIDY: dict[str, Callable[[str], str]] = {
+    "from": typed_language,
+    "to": typed_language,
+    "engine": lambda name: name.lower() if name.lower() in (*SERVICES, "apertium") else name,
+    "glossary": os.path.expanduser,
+    "memory": os.path.expanduser,
+}
 
 
 def _switch(value: str) -> bool:
@@ -34,24 +43,20 @@ def model_name(name: str) -> str:
     return name if name in (*SERVICES, "apertium", SERVER, *catalogue()) else str(path.absolute())
 
 
+def surroundings(folder: Path) -> dict[str, str]:
+    """Where to run an engine's program. The daemon may have been started from another shell."""
+    return {"folder": str(folder), "path": os.environ.get("PATH", os.defpath)}
+
+
 def settings_path() -> Path:
     return home() / "settings.toml"
-
-
-def _read(path: Path) -> dict[str, Any]:
-    import tomllib
-
-    try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
-    except ValueError as error:
-        raise UsageError(f"{path}: {error}") from None
 
 
 class Settings:
     def __init__(self, flags: argparse.Namespace) -> None:
         self._flags = flags
         self._path = settings_path()
-        self._file = _read(self._path) if self._path.exists() else {}
+        self._file = read_settings(self._path)
 
     def get(self, name: str, parse: Callable[[str], T], default: T) -> T:
         variable = f"PREPHRASE_{name.upper()}"
@@ -63,7 +68,7 @@ class Settings:
         for place, value in places.items():
             if value is not None:
                 try:
-                    return parse(str(value))
+                    return parse(_TIDY.get(name, str)(str(value)))
                 except ValueError:
                     raise UsageError(f"{value!r} is not a valid value for {place}") from None
         return default
@@ -71,8 +76,6 @@ class Settings:
     def table(self, name: str) -> dict[str, str]:
         """A table of the file, overlaid with PREPHRASE_<NAME>_<KEY> variables."""
         table = self._file.get(name, {})
-        if not isinstance(table, dict):
-            raise UsageError(f"{name} in {self._path} must be a table")
         prefix = f"PREPHRASE_{name.upper()}_"
         variables = {
             key.removeprefix(prefix).lower(): value
@@ -88,15 +91,6 @@ class Settings:
             return {}
         name = engine.partition(":")[0]
         table = self.table(name)
-        for written in self._file.get(name, {}):
-            place = f"[{name}] in {self._path}"
-            if written not in fields:
-                raise UsageError(f"{place} has no option {written!r}; use {', '.join(fields)}")
-            if fields[written].secret:
-                raise UsageError(
-                    f"{place} must not hold a {written}; "
-                    f"set {variable_for(name, written)}, or run: prephrase setup"
-                )
         own = {key: table.get(key, "").strip() or _stored(name, f) for key, f in fields.items()}
         # The maker's variables serve other programs too. Their keys must neither mix with
         # Prephrase's own, nor go to a server other than the one that those variables name.
@@ -111,20 +105,13 @@ class Settings:
     def _editor_options(self) -> dict[str, str]:
         """OPENAI_* variables are not read: they may name a server that must not get the text."""
         table = self.table("editor")
-        if unknown := self._file.get("editor", {}).keys() - set(_EDITOR_OPTIONS):
-            raise UsageError(
-                f"[editor] in {self._path} has no option {min(unknown)!r}; use "
-                f"{', '.join(_EDITOR_OPTIONS)}, and PREPHRASE_EDITOR_KEY for a key"
-            )
-        return {key: table[key].strip() for key in (*_EDITOR_OPTIONS, "key") if table.get(key)}
+        return {key: table[key].strip() for key in (*EDITOR_OPTIONS, "key") if table.get(key)}
 
     def cache_megabytes(self) -> int:
         return self.get("cache_megabytes", int, DEFAULT_CACHE_MEGABYTES)
 
     def options(self) -> Options:
-        # The daemon runs in another folder, and may have been started from another shell.
         models = {role: model_name(name) for role, name in self.table("models").items()}
-        surroundings = {"folder": str(Path.cwd()), "path": os.environ.get("PATH", os.defpath)}
         engine = self.get("engine", model_name, Options.engine)
         return Options(
             engine=engine,
@@ -133,7 +120,7 @@ class Settings:
             iterations=self.get("iterations", int, Options.iterations),
             budget=self.get("budget", float, None),
             models=models,
-            engine_options=surroundings | self.engine_options(engine),
+            engine_options=surroundings(Path.cwd()) | self.engine_options(engine),
             daily_cap=self.get("daily_cap", int, None),
             cache=self.get("cache", _switch, Options.cache),
             cache_megabytes=self.cache_megabytes(),

@@ -13,7 +13,10 @@ _COMPARED = ["auto", "targeted", "untargeted", "word-sub"]
 
 
 def _numbers(text: str) -> list[float]:
-    return [float(number) for number in text.split(",")]
+    try:
+        return [float(number) for number in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError("give numbers, such as 1.5,2,4") from None
 
 
 def register(commands: arguments.Commands) -> None:
@@ -40,11 +43,9 @@ def register(commands: arguments.Commands) -> None:
         help="also run the first method at each of these budgets",
     )
     arguments.add_glossary_argument(parser)
-    parser.add_argument(
-        "--no-cache", dest="cache", action="store_const", const="off", help="for true timings"
-    )
-    parser.add_argument("--dry-run", action="store_true", help="show the cost and send nothing")
-    parser.add_argument("--report", metavar="FILE", type=Path, help="also write .html or .jsonl")
+    arguments.add_cache_argument(parser)
+    arguments.add_dry_run_argument(parser)
+    arguments.add_report_argument(parser)
     parser.set_defaults(run=run)
 
 

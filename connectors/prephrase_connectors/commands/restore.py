@@ -1,6 +1,7 @@
 """`prephrase restore`: put the original sources back into a pre-edited file."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -15,7 +16,6 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "-o",
         "--output",
-        type=Path,
         metavar="OUT",
         help="the file or folder to write (default: NAME.restored.EXT beside PATH)",
     )
@@ -35,8 +35,8 @@ def run(arguments: argparse.Namespace) -> int:
     path: Path = arguments.path
     data, count = restore(path, arguments.original)
     name = f"{path.stem}.restored{path.suffix}"
-    output: Path = arguments.output or path.parent
-    if output.is_dir():
+    output = Path(arguments.output or path.parent)
+    if output.is_dir() or arguments.output.endswith(("/", os.sep)):
         output = write_sparing_edits(output / name, data)
     elif output.exists() and any(map(output.samefile, filter(None, (path, arguments.original)))):
         raise UsageError(f"{output} is an input, and is never overwritten; choose another with -o")

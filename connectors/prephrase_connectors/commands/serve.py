@@ -4,11 +4,11 @@ import argparse
 import sys
 
 from prephrase.errors import UsageError
-from prephrase.options import METHODS
 from prephrase_connectors.arguments import (
     Commands,
     add_engine_arguments,
     add_glossary_argument,
+    add_method_argument,
     add_search_arguments,
 )
 
@@ -39,7 +39,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--from", metavar="L", help="source language, if a request states none")
     parser.add_argument("--to", metavar="L", help="target language, if a request states none")
     add_engine_arguments(parser)
-    parser.add_argument("--method", choices=METHODS, help="how to search (default: auto)")
+    add_method_argument(parser)
     add_search_arguments(parser)
     add_glossary_argument(parser)
     parser.add_argument(

@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from prephrase.options import METHODS
-from prephrase_connectors.arguments import Commands, add_engine_arguments
+from prephrase_connectors.arguments import Commands, add_engine_arguments, add_method_argument
 from prephrase_connectors.setup import TOOLS
 
 
@@ -23,7 +22,7 @@ def register(commands: Commands) -> None:
         default=[],
         help="an option of the engine, such as region or url; may be repeated",
     )
-    parser.add_argument("--method", choices=METHODS, help="how to search (default: auto)")
+    add_method_argument(parser)
     parser.add_argument("--from", metavar="L", help="source language of the trial (default: en)")
     parser.add_argument("--to", metavar="L", help="target language of the trial (default: de)")
     parser.add_argument("--tool", type=str.lower, choices=TOOLS, help="none stops serving tools")

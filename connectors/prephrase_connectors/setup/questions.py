@@ -2,7 +2,7 @@
 
 import getpass
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from prephrase.errors import UsageError
 
@@ -34,13 +34,23 @@ class Questions:
         except EOFError:
             return ""
 
+    def parsed(self, question: str, parse: Callable[[str], str], default: str) -> str:
+        """Ask until `parse` raises no UsageError."""
+        while True:
+            try:
+                return parse(self.text(question, default))
+            except UsageError as error:
+                if not (self._may_ask and sys.stdin.isatty()):  # The next line is another answer.
+                    raise
+                say(f"Please try again: {error}")
+
     def choice(self, question: str, choices: Sequence[str], default: str = "") -> str:
-        while (answer := self.text(question, default).lower()) not in (*choices, default):
-            complaint = f"answer one of {', '.join(choices)}"
-            if not sys.stdin.isatty():  # The next line answers another question.
-                raise UsageError(complaint)
-            say(f"Please {complaint}.")
-        return answer
+        def chosen(answer: str) -> str:
+            if answer.lower() not in (*choices, default):
+                raise UsageError(f"answer one of {', '.join(choices)}")
+            return answer.lower()
+
+        return self.parsed(question, chosen, default)
 
     def confirm(self, question: str) -> bool:
         return self.choice(question, ("yes", "y", "no", "n"), "yes").startswith("y")

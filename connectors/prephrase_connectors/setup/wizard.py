@@ -11,7 +11,8 @@ from pathlib import Path
 import tomlkit
 
 from prephrase.errors import SetupError, UsageError
-from prephrase.languages import LanguagePair
+from prephrase.languages import LanguagePair, standard_tag
+from prephrase.programs import COMMAND, command_words
 from prephrase.services import SERVICES, fields_of, variable_for
 from prephrase_connectors.commands.serve import DEFAULT_PORT
 from prephrase_connectors.files import write_atomically
@@ -21,41 +22,55 @@ from prephrase_connectors.http_settings import (
     settings_file_alone,
 )
 from prephrase_connectors.keys import store_key, stored_key
-from prephrase_connectors.settings import Settings, settings_path
+from prephrase_connectors.language_names import typed_language
+from prephrase_connectors.settings import Settings, model_name, settings_path, surroundings
+from prephrase_connectors.settings_file import settings_text
 from prephrase_connectors.setup import TOOLS, tools
 from prephrase_connectors.setup.login import login_item, start_at_login
 from prephrase_connectors.setup.questions import Questions, say
 from prephrase_connectors.setup.trial import try_translation
+from prephrase_models.extras import EXTRAS, require
 from prephrase_proto.home import home
 from prephrase_proto.launch import make_way
-
-_COMMAND = "command:"
 
 
 def _with_full_paths(engine: str) -> str:
     """The background daemon does not run in this folder."""
-    if not engine.startswith(_COMMAND):
-        return (
-            str(Path(engine).absolute()) if os.sep in engine and Path(engine).is_dir() else engine
-        )
+    if not engine.startswith(COMMAND):
+        return model_name(engine)
     try:
-        words = shlex.split(engine.removeprefix(_COMMAND))
+        words = command_words(engine.removeprefix(COMMAND))
     except ValueError:
         return engine  # The trial says what is wrong with it.
     # Unlike Path.is_file, this does not fail on a word too long to be a name.
     full = [str(Path(w).absolute()) if os.path.isfile(w) else w for w in words]  # noqa: PTH113
-    return engine if full == words else _COMMAND + shlex.join(full)
+    return engine if full == words else COMMAND + shlex.join(full)
 
 
 def _choose_engine(flags: argparse.Namespace, settings: Settings, ask: Questions) -> str:
     engine = settings.get("engine", str, "")
     if not flags.engine:
         ask.tell(
-            "Engines on this machine: t5-small, apertium, command:PROGRAM ARGS\n"
+            "Engines that run on this computer: t5-small, apertium, command:PROGRAM ARGS\n"
             f"Services, which receive your text: {', '.join(SERVICES)}"
         )
         engine = ask.text("Engine" if engine else "Engine (Enter for a built-in model)", engine)
     return engine.lower() if engine.lower() in SERVICES else _with_full_paths(engine)
+
+
+def _language(
+    flags: argparse.Namespace,
+    settings: Settings,
+    ask: Questions,
+    name: str,
+    question: str,
+    usual: str,
+) -> str:
+    def tag(text: str) -> str:
+        return standard_tag(typed_language(text))
+
+    known = settings.get(name, tag, usual)
+    return known if getattr(flags, name) else ask.parsed(question, tag, known)
 
 
 def _engine_options(
@@ -113,7 +128,7 @@ def _keep_keys(
 def _write_settings(values: Mapping[str, object], engine: str, options: Mapping[str, str]) -> None:
     """Change these values, and keep the user's other values and comments. None removes one."""
     path = settings_path()
-    document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
+    document = tomlkit.parse(settings_text(path))
     for name, value in {"format": 1, **values}.items():
         if value is None:
             document.pop(name, None)
@@ -161,11 +176,13 @@ def set_up(flags: argparse.Namespace) -> None:
     ask = Questions(may_ask=not (flags.yes or is_scripted))
     settings, present = Settings(flags), background_access()
     engine = _choose_engine(flags, settings, ask)
+    require(engine if engine in EXTRAS and engine in SERVICES else None, engine)
     known = settings.engine_options(engine)
     engine_options = _engine_options(engine, flags.option, known, ask)
-    source = getattr(flags, "from") or ask.text("Source language", settings.get("from", str, "en"))
-    target = flags.to or ask.text("Target language", settings.get("to", str, "de"))
-    languages = LanguagePair.parse(source, target)
+    languages = LanguagePair(
+        _language(flags, settings, ask, "from", "Translate the trial sentence from", "en"),
+        _language(flags, settings, ask, "to", "Translate it into", "de"),
+    )
     tool = flags.tool or ask.choice(f"CAT tool ({', '.join(TOOLS)}; Enter to skip)", TOOLS)
     if tool in tools.TOOLS_WITHOUT_TOKEN and settings.get("http_token", str, ""):
         raise UsageError(f"the plugin for {tool} cannot send the HTTP token; unset the token")
@@ -174,9 +191,8 @@ def set_up(flags: argparse.Namespace) -> None:
     if at_login is None and tool and is_for_a_tool:
         at_login = ask.confirm("Start Prephrase at login, so that your tool always finds it?")
 
-    surroundings = {"folder": str(home()), "path": os.environ.get("PATH", os.defpath)}
     options = replace(
-        settings.options(), engine=engine, engine_options=surroundings | engine_options
+        settings.options(), engine=engine, engine_options=surroundings(home()) | engine_options
     )
     say("Trying one sentence. The first time, this downloads the models.")
     say(try_translation(options, languages))

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from prephrase.errors import EngineError
+from prephrase.programs import COMMAND
 from prephrase_connectors.arguments import Commands
 from prephrase_connectors.training_job import add_training_arguments, read_job
 
@@ -60,7 +61,7 @@ def run(flags: argparse.Namespace) -> int:
     from prephrase_models.training.recipes import train_paraphraser
 
     # A command's arguments may be secret, and the record goes wherever the folder goes.
-    engine = "command" if job.options.engine.startswith("command:") else job.options.engine
+    engine = "command" if job.options.engine.startswith(COMMAND) else job.options.engine
     train_paraphraser(job, partial(_back_translate, job), engine or "default")
     advice = "For --method seq2seq, name it as paraphraser under [models] in the settings."
     print(f"Wrote {flags.output}. {advice}", file=sys.stderr)

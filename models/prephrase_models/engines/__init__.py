@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from prephrase.errors import SetupError, UsageError
 from prephrase.languages import LanguagePair
 from prephrase.options import Options
+from prephrase.programs import COMMAND
 from prephrase.roles import Engine
 from prephrase.segment import Segment
 from prephrase.services import SERVICES
@@ -30,7 +31,6 @@ from prephrase_models.trained import RECORD_FILE, Record, is_trained
 if TYPE_CHECKING:
     from prephrase_models.registry import Models
 
-_COMMAND = "command:"
 _LEAVE_TRANSLATIONS_ALONE = ("price", "timeout", "region", "credentials")
 
 
@@ -58,7 +58,7 @@ class EngineChoice:
 
 
 def _unknown(name: str) -> UsageError:
-    names = ", ".join(["t5-small", "apertium", *SERVICES, f"{_COMMAND}PROGRAM"])
+    names = ", ".join(["t5-small", "apertium", *SERVICES, f"{COMMAND}PROGRAM"])
     return UsageError(
         f"unknown engine {name!r}; use {names}, a folder, a hub id, or one from: "
         "prephrase models list"
@@ -169,7 +169,7 @@ def _local(entry: Entry, options: Options, languages: LanguagePair) -> EngineCho
 
 
 def takes_examples(engine: str) -> bool:
-    model = None if engine.startswith(_COMMAND) else engine_model(engine)
+    model = None if engine.startswith(COMMAND) else engine_model(engine)
     return engine == "openai" or bool(model and model.is_llm)
 
 
@@ -186,8 +186,8 @@ def choose_engine(options: Options, languages: LanguagePair) -> EngineChoice:
     name = options.engine
     if options.memory and not takes_examples(name):
         raise UsageError("only a language model can use a memory")
-    if name.startswith(_COMMAND):
-        return _command(name.removeprefix(_COMMAND), options.engine_options, languages)
+    if name.startswith(COMMAND):
+        return _command(name.removeprefix(COMMAND), options.engine_options, languages)
     if name in SERVICES:
         return _service(name, options.engine_options, options.memory, languages)
     if name == "apertium":
@@ -209,7 +209,7 @@ def choose_engine(options: Options, languages: LanguagePair) -> EngineChoice:
 def pairs_of(options: Options) -> list[LanguagePair] | None:
     """The engine's language pairs, or None if it cannot say. A service is asked for them."""
     name = options.engine
-    if not name or name.startswith(_COMMAND):
+    if not name or name.startswith(COMMAND):
         return None
     if name in SERVICES:
         return _adapter(name, options.engine_options).pairs()
