@@ -1,5 +1,6 @@
 """Which processor each model runs on, and how work shrinks when its memory runs out."""
 
+import logging
 import os
 import platform
 import subprocess
@@ -12,9 +13,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import psutil
 
+from prephrase_models.cores import usable_cores
+from prephrase_models.cublas import load_cublas
+
 T = TypeVar("T")
 
-CORES = psutil.cpu_count(logical=False) or 1
+CORES = usable_cores()
 _SHARE_OF_A_CARD = 0.9
 _SHARE_OF_A_MAC = 0.6  # Its graphics share the memory with everything else.
 _WORKING_MEGABYTES = 300
@@ -73,7 +77,8 @@ def drives(backend: Backend, device: Device) -> bool:
     if backend is Backend.CTRANSLATE2:
         import ctranslate2
 
-        return device.kind == "cuda" and device.number < ctranslate2.get_cuda_device_count()
+        cards = ctranslate2.get_cuda_device_count() if device.kind == "cuda" else 0
+        return device.number < cards and load_cublas()
     if backend is Backend.LLAMA:
         import llama_cpp
 
@@ -81,6 +86,19 @@ def drives(backend: Backend, device: Device) -> bool:
     import torch
 
     return bool((torch.cuda if device.kind == "cuda" else torch.backends.mps).is_available())
+
+
+def remedy(backend: Backend, device: Device) -> str | None:
+    """What to install, if a library could use the device and does not."""
+    if drives(backend, device) or (backend is Backend.CTRANSLATE2 and device.kind != "cuda"):
+        return None
+    if backend is Backend.CTRANSLATE2 and not load_cublas():
+        return "cuBLAS 12; run: pip install nvidia-cublas-cu12, then: prephrase stop"
+    return {
+        Backend.CTRANSLATE2: "a CUDA build of CTranslate2, and a driver for CUDA 12 or later",
+        Backend.LLAMA: "a GPU build of llama-cpp-python; see docs/models.md",
+        Backend.TORCH: "a GPU build of torch; see https://pytorch.org/get-started",
+    }[backend]
 
 
 class Devices:
@@ -98,7 +116,10 @@ class Devices:
     def load(self, backend: Backend, megabytes: int, load: Callable[[Device], T]) -> T:
         """`load` must run the model once, since a missing driver library shows only then."""
         megabytes += _WORKING_MEGABYTES
-        usable = [device for device in accelerators() if drives(backend, device)]
+        cards = accelerators() if self.most_megabytes != 0 else ()
+        usable = [card for card in cards if drives(backend, card)]
+        if cards and not usable and (missing := remedy(backend, cards[0])):
+            logging.warning("The CPU is used, since %s needs %s", cards[0].title, missing)
         with self._lock:
             device = max(usable, key=self._room, default=CPU)
             device = device if self._room(device) >= megabytes else CPU
@@ -107,7 +128,7 @@ class Devices:
             try:
                 return load(device)
             except (RuntimeError, ValueError) as error:
-                print(f"{device.title} failed, so the CPU is used: {error}", file=sys.stderr)
+                logging.warning("The CPU is used, since %s failed: %s", device.title, error)
                 with self._lock:
                     self._taken[device] -= megabytes
         return load(CPU)

@@ -1,12 +1,17 @@
 """Placement and shrinking, with pretended cards."""
 
+import os
+import shutil
 import subprocess
+import sys
 
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from prephrase_models import devices
+from prephrase_models.cores import usable_cores
 from prephrase_models.devices import CPU, Backend, Batches, Device, Devices
 
 SMALL, LARGE = Device("cuda", 0, "small", 4_000), Device("cuda", 1, "large", 16_000)
@@ -72,3 +77,50 @@ def test_another_failure_is_not_taken_for_lack_of_memory():
 
     with pytest.raises(RuntimeError, match="broken"):
         Batches(100).run([1, 1], work)
+
+
+def test_without_cublas_the_cpu_is_used_and_the_log_names_the_remedy(monkeypatch, caplog):
+    monkeypatch.setattr(devices, "accelerators", lambda: [LARGE])
+    monkeypatch.setattr("ctranslate2.get_cuda_device_count", lambda: 2)
+    monkeypatch.setattr(devices, "load_cublas", lambda: False)
+    assert place(Devices(), 1, Backend.CTRANSLATE2) == CPU
+    assert "pip install nvidia-cublas-cu12" in caplog.text
+    assert devices.remedy(Backend.CTRANSLATE2, Device("mps")) is None
+    monkeypatch.setattr(devices, "load_cublas", lambda: True)
+    assert place(Devices(), 1, Backend.CTRANSLATE2) == LARGE
+    assert devices.remedy(Backend.CTRANSLATE2, LARGE) is None
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("cc"), reason="builds a library")
+def test_the_cublas_that_pip_installed_is_then_found_by_name(tmp_path):
+    name, folder = "libcublas.so.12", tmp_path / "nvidia" / "cublas" / "lib"
+    folder.mkdir(parents=True)
+    build = ["cc", "-shared", "-xc", os.devnull, f"-Wl,-soname,{name}", "-o", folder / name]
+    subprocess.run(build, check=True)
+    script = (
+        f"import ctypes, sys; sys.path.insert(0, {str(tmp_path)!r});"
+        "from prephrase_models.cublas import load_cublas;"
+        f"print(load_cublas()); ctypes.CDLL({name!r})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"
+
+
+@pytest.mark.parametrize(
+    ("allowed", "files", "cores"),
+    [
+        (32, {}, 16),
+        (4, {}, 4),
+        (32, {"cpu.max": "max 100000\n"}, 16),
+        (32, {"cpu.max": "250000 100000\n"}, 3),
+        (32, {"cpu.max": "10000 100000\n"}, 1),
+        (32, {"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 16),
+        (32, {"cpu/cpu.cfs_quota_us": "200000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 2),
+    ],
+)
+def test_cores_keep_within_affinity_and_container(allowed, files, cores, tmp_path, monkeypatch):
+    monkeypatch.setattr(psutil, "cpu_count", lambda logical=True: 32 if logical else 16)
+    monkeypatch.setattr(psutil.Process, "cpu_affinity", lambda _: range(allowed), raising=False)
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert usable_cores(tmp_path) == cores
