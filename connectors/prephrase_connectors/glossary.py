@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from prephrase.errors import InputError
 from prephrase.languages import LanguagePair
@@ -22,6 +23,7 @@ Concept = tuple[list[str], list[str]]
 
 _DELIMITERS = "\t;,"
 _LAST_ROW = "\ud800"  # No decoded text holds it.
+_HEADER_ROWS = 5
 _SAMPLE_CHARACTERS = 20_000
 _REJECTED = re.compile(r"deprecated|superseded|not ?recommended|forbidden|obsolete|rejected", re.I)
 _STATUS = re.compile(r"status|normativeAuthorization", re.I)
@@ -33,6 +35,14 @@ _KEEP_TITLES = frozenset({"dnt", "do not translate", "untranslatable"})
 # "Term [de]", "German (de-DE)", "term: de"
 _CODE_IN_TITLE = re.compile(r"(?:(?:terms?|source|target)\W+|[^\W\d]+ ?[(\[])([\w-]+)[)\]]?")
 _CODE = re.compile(r"[a-z]{2}(?:[-_][a-z0-9]{2,4})*|[a-z]{3}(?:[-_][a-z0-9]{2,4})+")
+
+
+class _Header(NamedTuple):
+    length: int  # In rows.
+    titles: list[str]
+    columns: tuple[list[int], list[int]]  # Of sources, and of targets.
+    # Among many languages, an empty cell only means that the term has no translation yet.
+    is_multilingual: bool
 
 
 def read_glossary(path: Path, languages: LanguagePair) -> tuple[Term, ...]:
@@ -89,15 +99,8 @@ def _read_table(data: bytes, languages: LanguagePair) -> Iterator[Concept]:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError("this is a workbook; save it as CSV UTF-8")
     rows = _rows(decode(data, marked_codec(data) or "utf-8").removeprefix(BOM))
-    titles = [" ".join(cell.lower().replace("_", " ").split()) for cell in rows[0]] if rows else []
-    names = language_names(*languages.primary())
-    tags = [_language_in(cell.lower(), names) for cell in rows[0]] if rows else []
-    columns = _columns(titles, tags, languages)
-    if columns is None:
-        titles, columns = [], ([0], [1])
-    # Among many languages, an empty cell only means that the term has no translation yet.
-    is_multilingual = bool(titles) and len(set(filter(None, tags))) > 2
-    for row in rows[bool(titles) :]:
+    length, titles, columns, is_multilingual = _header(rows, languages)
+    for row in rows[length:]:
         sources, targets = (
             [term for index in side for cell in row[index : index + 1] for term in _synonyms(cell)]
             for side in columns
@@ -110,6 +113,18 @@ def _read_table(data: bytes, languages: LanguagePair) -> Iterator[Concept]:
             yield from (([source], [source]) for source in sources)
         else:
             yield sources, targets
+
+
+def _header(rows: list[list[str]], languages: LanguagePair) -> _Header:
+    """Rows of a single cell may stand above it, as a title does."""
+    names = language_names(*languages.primary())
+    wide = (index for index, row in enumerate(rows[:_HEADER_ROWS]) if sum(map(bool, row)) > 1)
+    for index in (next(wide, 0), 0) if rows else ():
+        titles = [" ".join(cell.lower().replace("_", " ").split()) for cell in rows[index]]
+        tags = [_language_in(cell.lower(), names) for cell in rows[index]]
+        if columns := _columns(titles, tags, languages):
+            return _Header(index + 1, titles, columns, len(set(filter(None, tags))) > 2)
+    return _Header(0, [], ([0], [1]), False)
 
 
 def _rows(text: str) -> list[list[str]]:

@@ -30,6 +30,8 @@ def read(content, suffix=".csv"):
         "Entry_ID,English_Def,English,German_Def,German\n1,a,steam wand,b,Dampfdüse\n2,,tank,,Tank",
         'en,Note,de\nsteam wand,"Hot,\nsharp",Dampfdüse\ntank,,Tank',
         "# Glossary in tab-separated format\nsteam wand\tDampfdüse\thot, sharp\ntank\tTank\n",
+        "Brewline terms;\n;\nApproved in May;\nde;en\nDampfdüse;steam wand\nTank;tank",
+        "Terms\nID,English,German\n1,steam wand,Dampfdüse\n2,tank,Tank",
         "Term, Translation, Status\nsteam wand, Dampfdüse\ntank, Bottich, forbidden\ntank, Tank",
     ],
 )
@@ -52,6 +54,7 @@ def test_a_name_without_a_translation_is_not_translated(content):
 
 def test_short_words_in_the_first_row_are_not_a_header():
     assert read("no,nein\nit,es") == (Term("no", ("nein",)), Term("it", ("es",)))
+    assert read("Brewline\nno,nein") == (Term("Brewline", ("Brewline",)), Term("no", ("nein",)))
 
 
 @pytest.mark.parametrize(
