@@ -19,17 +19,13 @@ from prephrase_connectors.settings import Settings, settings_path
 from prephrase_connectors.setup.login import login_item
 from prephrase_connectors.setup.trial import try_translation
 from prephrase_models.catalogue import SERVER, Entry, models_for
-from prephrase_models.devices import CORES, Backend, accelerators, drives
+from prephrase_models.devices import CORES, Backend, accelerators, remedy
 from prephrase_models.engines import choose_engine, pairs_of
 from prephrase_models.extras import EXTRA_OF_KIND, EXTRAS, is_installed, require
 from prephrase_models.store import Store
 from prephrase_proto.launch import connect, running_daemon
 
 _BACKENDS = {"gguf": Backend.LLAMA, "comet": Backend.TORCH, "metricx": Backend.TORCH}
-_FASTER = {
-    Backend.LLAMA: "a GPU build of llama-cpp-python; see docs/models.md",
-    Backend.TORCH: "a GPU build of torch; see https://pytorch.org/get-started",
-}
 
 
 class Verdict(StrEnum):
@@ -89,9 +85,9 @@ def _devices(options: Options) -> Findings:
         return
     for device in accelerators():
         yield Verdict.OK, f"{device.title}, {device.megabytes / 1000:.1f} GB for models"
-        for backend in backends & _FASTER.keys():
-            if not drives(backend, device):
-                yield Verdict.NOTE, f"{device.title} would be faster with {_FASTER[backend]}"
+        for backend in backends:
+            if missing := remedy(backend, device):
+                yield Verdict.NOTE, f"{device.title} would be faster with {missing}"
     if not accelerators() and backends != {Backend.CTRANSLATE2}:
         yield Verdict.NOTE, "there is no GPU; --profile lite would be much faster"
 
