@@ -1,156 +1,153 @@
-"""What `translate`, `preedit` and `prefetch` do: find the files, run each, write the results."""
+"""What `translate`, `preedit` and `prefetch` do: find the files, run them, write the results."""
 
 import argparse
-import os
 import sys
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
 
-from prephrase.errors import EngineError, InputError, UsageError
-from prephrase.result import Failure
+from prephrase.errors import EngineError, InputError, PrephraseError, SetupError, UsageError
+from prephrase_connectors.backend import open_backend
 from prephrase_connectors.cli import complain
-from prephrase_connectors.files import is_own_output, write_atomically, write_sparing_edits
-from prephrase_connectors.formats import SUFFIXES
-from prephrase_connectors.formats.document import Unit
+from prephrase_connectors.file_places import check_outputs, find_sources, is_folder_output
+from prephrase_connectors.files import write_atomically, write_sparing_edits
+from prephrase_connectors.formats.document import Document
 from prephrase_connectors.jobs import (
-    DoneFile,
     FileUsageError,
+    Outcome,
     Plan,
     Row,
+    Sender,
+    finish_file,
     open_file,
-    process_file,
-    quote_units,
-    translate_units,
+    quote_jobs,
+    rows_of,
 )
-from prephrase_connectors.report import renderer_for
-from prephrase_connectors.summary import print_quotes, print_summary
+from prephrase_connectors.many_files import ManyFiles
+from prephrase_connectors.progress import Bar, model_progress
+from prephrase_connectors.summary import Summary, print_quotes
+
+_SPARE_OTHER_FILES = (InputError, FileUsageError, EngineError, SetupError, OSError)
 
 
-class Source(NamedTuple):
-    path: Path
-    name: Path  # Its place under an output folder.
+class FileCommand:
+    def __init__(self, flags: argparse.Namespace) -> None:
+        self._flags, self._writes = flags, flags.action != "prefetch"
+        self._plan = Plan.from_flags(flags, preedit=flags.action == "preedit")
+        self._sources = find_sources(flags.paths)
+        self._outputs: list[Path] = []  # One for each source, if the user named a place.
+        self._is_output_exact = False
+        if output := getattr(flags, "output", None):
+            self._is_output_exact = not is_folder_output(output, flags.paths, self._sources)
+            names = [Path()] if self._is_output_exact else [s.name for s in self._sources]
+            self._outputs = [output / name for name in names]
+        self._summary = Summary()
+        self._rows: dict[int, list[Row]] = {}  # Kept only for a report.
+        self._written: dict[int, Path] = {}
+        self._complaints: set[str] = set()
+        self._status = 0
+        self._is_stopping = False
 
+    def _complain(self, error: Exception) -> None:
+        """One cause, such as a wrong key, is named once for all the files that it fails."""
+        self._is_stopping |= not isinstance(error, _SPARE_OTHER_FILES)
+        if str(error) not in self._complaints:
+            self._complaints.add(str(error))
+            self._status = max(self._status, complain(error))
 
-def find_sources(paths: Sequence[Path]) -> Iterator[Source]:
-    for path in paths:
-        if path.is_dir():
-            found = [
-                Source(file, file.relative_to(path))
-                for file in sorted(path.rglob("*"))
-                if file.suffix.lower() in SUFFIXES
-                and file.is_file()
-                and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
-                and not is_own_output(file)
-            ]
-            if not found:
-                raise InputError(f"{path}: no file to translate in this folder")
-            yield from found
-        elif not path.exists() and (matches := sorted(path.parent.glob(path.name))):
-            yield from find_sources(matches)  # Windows shells leave wildcards to the program.
-        else:
-            yield Source(path, Path(path.name))
-
-
-def _named_outputs(flags: argparse.Namespace, sources: Sequence[Source]) -> list[Path]:
-    output = Path(flags.output)
-    many = len(sources) > 1 or flags.paths[0].is_dir()
-    if many or output.is_dir() or flags.output.endswith(("/", os.sep)):
-        return [output / source.name for source in sources]
-    return [output]
-
-
-def _check_outputs(outputs: Sequence[Path], sources: Sequence[Source]) -> None:
-    taken = {source.path.resolve() for source in sources}
-    inputs = {_identity(path) for path in taken if path.exists()}
-    for output in outputs:
-        if output.resolve() in taken or (output.exists() and _identity(output) in inputs):
-            raise UsageError(f"{output}: would be written over an input or another output")
-        taken.add(output.resolve())
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    """The same for two spellings of a name on a file system that ignores case."""
-    status = path.stat()
-    return status.st_dev, status.st_ino
-
-
-def _beside(path: Path, done: DoneFile, plan: Plan) -> Path:
-    languages = {row.unit.languages.target for row in done.rows}
-    label = languages.pop() if len(languages) == 1 else "translated"
-    return path.with_stem(f"{path.stem}.{'preedited' if plan.preedit else label}")
-
-
-def _read_all(flags: argparse.Namespace, plan: Plan) -> tuple[list[tuple[Path, Unit]], int]:
-    """The units of every file that can be read, and the exit status so far."""
-    units: list[tuple[Path, Unit]] = []
-    status = 0
-    for path, _ in dict.fromkeys(find_sources(flags.paths)):
-        try:
-            units += [(path, unit) for unit in open_file(path, plan).units]
-        except (InputError, FileUsageError, OSError) as error:
-            status = complain(error)
-    return units, status
-
-
-def dry_run(flags: argparse.Namespace, *, preedit: bool) -> int:
-    plan = Plan.from_flags(flags, preedit=preedit)
-    found, status = _read_all(flags, plan)
-    # Without the cache, a segment that two files share is sent twice.
-    jobs = groupby(found, key=lambda pair: plan.options.cache or pair[0])
-    quotes = [quote for _, job in jobs for quote in quote_units([unit for _, unit in job], plan)]
-    if found or not status:
-        print_quotes(quotes, len(found))
-    return status
-
-
-def prefetch(flags: argparse.Namespace) -> int:
-    plan = Plan.from_flags(flags)
-    if not plan.options.cache:
-        raise UsageError("prefetch only fills the cache, and the cache is switched off")
-    render_report = renderer_for(flags.report) if flags.report else None
-    _check_outputs([flags.report] if flags.report else [], list(find_sources(flags.paths)))
-    found, status = _read_all(flags, plan)
-    outcomes = translate_units([unit for _, unit in found], plan, "prefetch")
-    rows = [Row(str(path), unit, end) for (path, unit), end in zip(found, outcomes, strict=True)]
-    if rows or not status:
-        print_summary(rows, 0)
-    if render_report and rows:
-        write_atomically(flags.report, render_report(rows))
-    return status or int(any(isinstance(outcome, Failure) for outcome in outcomes))
-
-
-def run(flags: argparse.Namespace, *, preedit: bool) -> int:
-    plan = Plan.from_flags(flags, preedit=preedit)
-    render_report = renderer_for(flags.report) if flags.report else None
-    sources = list(dict.fromkeys(find_sources(flags.paths)))
-    named = _named_outputs(flags, sources) if flags.output else []
-    _check_outputs([*named, flags.report] if flags.report else named, sources)
-    rows: list[Row] = []
-    written: list[Path] = []
-    kept = status = 0
-    try:
-        for index, source in enumerate(sources):
+    def _documents(self) -> Iterator[tuple[int, Document]]:
+        for index, source in enumerate(self._sources):
+            if self._is_stopping:
+                return
             try:
-                done = process_file(source.path, plan)
-                if flags.output and named == [Path(flags.output)]:  # The user chose this very file.
-                    write_atomically(named[index], done.content)
-                    written.append(named[index])
-                else:
-                    output = named[index] if named else _beside(source.path, done, plan)
-                    written.append(write_sparing_edits(output, done.content))
-            except (InputError, FileUsageError, EngineError, OSError) as error:
-                status = complain(error)
-                continue
-            rows += done.rows
-            kept += done.kept
-    finally:
-        if written:
-            print_summary(rows, kept)
-        for output in written:
-            print(f"Wrote {output}", file=sys.stderr)
-    if render_report and written:
-        write_atomically(flags.report, render_report(rows))
-        print(f"Wrote {flags.report}", file=sys.stderr)
-    return status or int(any(isinstance(row.outcome, Failure) for row in rows))
+                document = open_file(source.path, self._plan)
+            except _SPARE_OTHER_FILES as error:
+                self._complain(error)
+            else:
+                yield index, document
+
+    def dry_run(self) -> int:
+        jobs = [document.units for _, document in self._documents()]
+        if self._plan.options.cache:  # Then a segment that two files share is sent once.
+            jobs = [[unit for units in jobs for unit in units]]
+        if (segments := sum(map(len, jobs))) or not self._status:
+            print_quotes(list(quote_jobs(jobs, self._plan)), segments)
+        if self._flags.cluster:
+            print("The cluster was not contacted; it changes none of these figures.")
+        return self._status
+
+    def run(self) -> int:
+        if not (self._writes or self._plan.options.cache):
+            raise UsageError("prefetch only fills the cache, and the cache is switched off")
+        report, render = self._flags.report, None
+        if report:
+            from prephrase_connectors.report import renderer_for
+
+            render = renderer_for(report)
+        check_outputs([*self._outputs, report] if report else self._outputs, self._sources)
+        try:
+            self._translate()
+        finally:
+            self._print_end()
+        if render and self._rows:
+            rows = [row for index in sorted(self._rows) for row in self._rows[index]]
+            write_atomically(report, render(rows))
+            print(f"Wrote {report}", file=sys.stderr)
+        return self._status or int(self._summary.failed > 0)
+
+    def _translate(self) -> None:
+        first, *others = self._sources
+        label = f"{len(self._sources):,} files" if others else first.path.name
+        with (
+            open_backend(self._flags.cluster) as backend,
+            closing(Bar(label, 0)) as bar,
+            model_progress(backend.preparing),
+        ):
+            files: ManyFiles[int] = ManyFiles(Sender(self._plan, backend), bar)
+            for index, document, outcomes in files.run(self._counted(bar)):
+                try:
+                    if isinstance(outcomes, Exception):
+                        raise outcomes
+                    self._finish(index, document, outcomes)
+                except (PrephraseError, OSError) as error:
+                    self._complain(error)
+
+    def _counted(self, bar: Bar) -> Iterator[tuple[int, Document]]:
+        """Files are read only as their turn comes, so until the last the total is an estimate."""
+        segments = 0
+        for index, document in self._documents():
+            segments += len(document.units)
+            bar.total = segments * len(self._sources) // (index + 1)
+            yield index, document
+        bar.total = segments
+
+    def _output(self, index: int, document: Document) -> Path:
+        if self._outputs:
+            return self._outputs[index]
+        path, languages = self._sources[index].path, {u.languages.target for u in document.units}
+        label = languages.pop() if len(languages) == 1 else "translated"
+        return path.with_stem(f"{path.stem}.{'preedited' if self._plan.preedit else label}")
+
+    def _finish(self, index: int, document: Document, outcomes: list[Outcome]) -> None:
+        path = self._sources[index].path
+        if self._writes:
+            rows, kept, content = finish_file(path, document, outcomes, self._plan)
+            output = self._output(index, document)
+            if self._is_output_exact:  # The user chose this very file.
+                write_atomically(output, content)
+            else:
+                output = write_sparing_edits(output, content)
+            self._written[index] = output
+        else:
+            rows, kept = rows_of(path, document, outcomes), 0
+        self._summary.add(rows, kept)
+        if self._flags.report:
+            self._rows[index] = rows
+
+    def _print_end(self) -> None:
+        if self._summary.files:
+            self._summary.print()
+        for index in sorted(self._written):
+            print(f"Wrote {self._written[index]}", file=sys.stderr)
+        if len(self._sources) > 1 and (undone := len(self._sources) - self._summary.files):
+            print(f"{undone:,} of {len(self._sources):,} files were not done.", file=sys.stderr)

@@ -1,8 +1,9 @@
-"""A file's way through the daemon and back."""
+"""A file's way to the daemon and back."""
 
 import argparse
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,14 +13,14 @@ from prephrase.languages import LanguagePair
 from prephrase.options import Options
 from prephrase.result import Failure, Quote, Result, Spend
 from prephrase.segment import MAX_SEGMENT_CHARACTERS, Segment
+from prephrase_connectors.backend import Backend, Daemon
 from prephrase_connectors.formats import open_document
 from prephrase_connectors.formats.document import Document, Reading, Unit
-from prephrase_connectors.glossary import read_glossary
 from prephrase_connectors.memory import MemoryFile
-from prephrase_connectors.progress import progress
+from prephrase_connectors.progress import Bar, model_progress
 from prephrase_connectors.settings import Settings
-from prephrase_proto.client import Client
-from prephrase_proto.launch import connect
+
+Outcome = Result | Failure
 
 _CONTEXT_CHARACTERS = 300
 
@@ -52,7 +53,7 @@ class Plan(NamedTuple):
 class Row(NamedTuple):
     file: str
     unit: Unit
-    outcome: Result | Failure
+    outcome: Outcome
 
 
 class DoneFile(NamedTuple):
@@ -79,41 +80,63 @@ def _requests(units: Sequence[Unit]) -> dict[LanguagePair, list[tuple[Segment, l
     return requests
 
 
-def _options(plan: Plan, languages: LanguagePair) -> Options:
-    terms = read_glossary(plan.glossary, languages) if plan.glossary else plan.options.glossary
-    memory = plan.memory.indexed(plan.options, languages) if plan.memory else ""
-    return replace(plan.options, glossary=terms, preedit=plan.preedit, memory=memory)
+class Sender:
+    """Sends files under one plan. The glossary and the memory are read once for each pair."""
+
+    def __init__(self, plan: Plan, backend: Backend) -> None:
+        self._plan, self.backend = plan, backend
+        self._options: dict[LanguagePair, Options] = {}
+
+    def options(self, languages: LanguagePair) -> Options:
+        if languages not in self._options:
+            plan, terms = self._plan, self._plan.options.glossary
+            if plan.glossary:
+                from prephrase_connectors.glossary import read_glossary
+
+                terms = read_glossary(plan.glossary, languages)
+            memory = plan.memory.indexed(plan.options, languages) if plan.memory else ""
+            self._options[languages] = replace(
+                plan.options, glossary=terms, preedit=plan.preedit, memory=memory
+            )
+        return self._options[languages]
+
+    def send(self, units: Sequence[Unit]) -> Iterator[tuple[int, Outcome]]:
+        """Each unit's index and outcome, as it finishes. Any thread may read the iterator."""
+        streams = [
+            (found, self.backend.translate_all([s for s, _ in found], pair, self.options(pair)))
+            for pair, found in _requests(units).items()
+        ]
+        return (
+            (index, outcome._replace(spend=Spend()) if is_repeat else outcome)
+            for found, stream in streams
+            for request, outcome in stream
+            for is_repeat, index in enumerate(found[request][1])
+        )
 
 
-def _outcomes(
-    client: Client, units: Sequence[Unit], plan: Plan
-) -> Iterator[tuple[int, Result | Failure]]:
-    for languages, requests in _requests(units).items():
-        segments = [segment for segment, _ in requests]
-        for request, outcome in client.translate_all(
-            segments, languages, _options(plan, languages)
-        ):
-            first, *repeats = requests[request][1]
-            yield first, outcome
-            for index in repeats:
-                yield index, outcome._replace(spend=Spend())
+def quote_jobs(jobs: Iterable[Sequence[Unit]], plan: Plan) -> Iterator[Quote]:
+    """What `translate_units` would send for each, in parts."""
+    with closing(Daemon()) as daemon:
+        sender = Sender(plan, daemon)
+        for units in jobs:
+            for languages, requests in _requests(units).items():
+                segments = [segment for segment, _ in requests]
+                yield from daemon.client().quote(segments, languages, sender.options(languages))
 
 
 def quote_units(units: Sequence[Unit], plan: Plan) -> Iterator[Quote]:
-    """What `translate_units` would send, in parts."""
-    with connect() as client:
-        for languages, requests in _requests(units).items():
-            segments = [segment for segment, _ in requests]
-            yield from client.quote(segments, languages, _options(plan, languages))
+    return quote_jobs([units], plan)
 
 
-def translate_units(units: Sequence[Unit], plan: Plan, label: str) -> list[Result | Failure]:
+def translate_units(units: Sequence[Unit], plan: Plan, label: str) -> list[Outcome]:
     """One outcome a unit, in order, with progress shown under `label`."""
-    if not units:
-        return []
     outcomes = {}
-    with connect() as client, progress(client, label, len(units)) as bar:
-        for index, outcome in _outcomes(client, units, plan):
+    with (
+        closing(Daemon()) as daemon,
+        closing(Bar(label, len(units))) as bar,
+        model_progress(daemon.preparing),
+    ):
+        for index, outcome in Sender(plan, daemon).send(units):
             outcomes[index] = outcome
             bar.update()
     return [outcomes[index] for index in range(len(units))]
@@ -126,10 +149,13 @@ def open_file(path: Path, plan: Plan) -> Document:
         raise FileUsageError(str(error)) from None
 
 
-def process_file(path: Path, plan: Plan) -> DoneFile:
-    """Translate or pre-edit a file, without writing anything."""
-    document = open_file(path, plan)
-    outcomes = translate_units(document.units, plan, path.name)
+def rows_of(path: Path, document: Document, outcomes: Sequence[Outcome]) -> list[Row]:
+    return [Row(str(path), *pair) for pair in zip(document.units, outcomes, strict=True)]
+
+
+def finish_file(
+    path: Path, document: Document, outcomes: Sequence[Outcome], plan: Plan
+) -> DoneFile:
     results = [outcome if isinstance(outcome, Result) else None for outcome in outcomes]
     if outcomes and not any(results) and isinstance(outcomes[0], Failure):
         raise EngineError(f"{path}: no segment was translated: {outcomes[0].message}")
@@ -138,5 +164,10 @@ def process_file(path: Path, plan: Plan) -> DoneFile:
     else:
         engine = next((result.engine for result in results if result), "")
         content = document.filled([r.translation if r else None for r in results], engine)
-    rows = [Row(str(path), *pair) for pair in zip(document.units, outcomes, strict=True)]
-    return DoneFile(rows, document.kept, content)
+    return DoneFile(rows_of(path, document, outcomes), document.kept, content)
+
+
+def process_file(path: Path, plan: Plan) -> DoneFile:
+    """Translate or pre-edit a file, without writing anything."""
+    document = open_file(path, plan)
+    return finish_file(path, document, translate_units(document.units, plan, path.name), plan)

@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from textwrap import shorten
 
-from prephrase.result import Failure, Quote, Result
+from prephrase.result import Quote, Result
+from prephrase.segment import Segment
 from prephrase_connectors.jobs import Row
 
 _EXAMPLES = 3
@@ -17,60 +18,93 @@ def _say(line: str) -> None:
     print("".join(c if c.isprintable() else " " for c in line), file=sys.stderr)
 
 
-def print_summary(rows: Sequence[Row], kept: int) -> None:
-    results = [(row.unit, row.outcome) for row in rows if isinstance(row.outcome, Result)]
-    edited = [(unit, result) for unit, result in results if result.edited]
-    counts = [f"{len(results):,} translated", f"{len(edited):,} of them from an edited source"]
-    counts += [f"{kept:,} left as they were"] if kept else []
-    counts += [f"{len(rows) - len(results):,} failed"] if len(rows) > len(results) else []
-    _say(f"Segments: {', '.join(counts)}.")
-    if kept and not rows:
-        _say("Every segment has a target already; --retranslate replaces the unconfirmed ones.")
-    for unit, result in edited[:_EXAMPLES]:
-        _say("")
-        for label, segment in (
-            ("source", unit.source),
-            ("edited", result.edited_source),
-            ("before", result.baseline),
-            ("after", result.translation),
-        ):
-            _say(f"  {label:7}{shorten(segment.text, 200)}")
-    if edited:
-        _say("")
-    if any(set("•–*") & set(r.edited_source.text) - set(u.source.text) for u, r in edited):
-        _say("A bullet added to a source only steers the engine, and stays out of the translation.")
-    if missing := sum(bool(result.missing_terms) for _, result in results):
-        _say(f"{missing:,} segment(s) lack an approved term; --report lists them.")
-    notes = Counter(note for _, result in results for note in result.notes)
-    for note, number in notes.most_common(_LISTED_NOTES):
-        _say(f"{number:,} segment(s): {note}")
-    _print_failures(rows)
-    _print_spend(rows)
-
-
-def _print_failures(rows: Sequence[Row]) -> None:
-    failed: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    for row in rows:
-        if isinstance(row.outcome, Failure):
-            failed[row.file, row.outcome.message].append(row.unit.id)
-    for (file, message), ids in failed.items():
-        more = f" and {len(ids) - _LISTED_FAILURES:,} more" if ids[_LISTED_FAILURES:] else ""
-        _say(f"Failed: {file}, segment {', '.join(ids[:_LISTED_FAILURES])}{more}: {message}")
-
-
 def _amount(characters: int, dollars: float) -> str:
     cost = "under US$0.01" if dollars < 0.005 else f"about US${dollars:,.2f}"
     return f"{characters:,} characters" + (f" ({cost})" if dollars else "")
 
 
-def _print_spend(rows: Sequence[Row]) -> None:
-    results = [row.outcome for row in rows if isinstance(row.outcome, Result)]
-    if rows:
-        characters = sum(row.outcome.spend.characters for row in rows)
-        amount = _amount(characters, sum(row.outcome.spend.dollars for row in rows))
-        cached = sum(result.cached for result in results)
-        saved = f"; {cached:,} segment(s) came from the cache" if cached else ""
-        _say(f"Sent to {results[0].engine if results else 'the engine'}: {amount}{saved}.")
+class Summary:
+    """Takes a file at a time and keeps only counts, so a job of any size fits in memory."""
+
+    def __init__(self) -> None:
+        self.files = self.failed = 0
+        self._translated = self._edited = self._kept = self._cached = self._lacking_terms = 0
+        self._characters, self._dollars, self._engine = 0, 0.0, "the engine"
+        self._has_bullets = False
+        self._examples: list[tuple[Segment, Result]] = []
+        self._notes: Counter[str] = Counter()
+        self._failures: list[str] = []
+
+    def add(self, rows: Sequence[Row], kept: int) -> None:
+        self.files += 1
+        self._kept += kept
+        failed: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        for file, unit, outcome in rows:
+            self._characters += outcome.spend.characters
+            self._dollars += outcome.spend.dollars
+            if isinstance(outcome, Result):
+                self._add_result(unit.source, outcome)
+            else:
+                failed[file, outcome.message].append(unit.id)
+        for (file, message), ids in failed.items():
+            self.failed += len(ids)
+            more = f" and {len(ids) - _LISTED_FAILURES:,} more" if ids[_LISTED_FAILURES:] else ""
+            listed = ", ".join(ids[:_LISTED_FAILURES])
+            self._failures.append(f"Failed: {file}, segment {listed}{more}: {message}")
+
+    def _add_result(self, source: Segment, result: Result) -> None:
+        if not self._translated:
+            self._engine = result.engine
+        self._translated += 1
+        self._cached += result.cached
+        self._lacking_terms += bool(result.missing_terms)
+        if result.notes:
+            self._notes.update(result.notes)
+        if result.edited:
+            self._edited += 1
+            added = set(result.edited_source.text) - set(source.text)
+            self._has_bullets |= not added.isdisjoint("•–*")
+            if len(self._examples) < _EXAMPLES:
+                self._examples.append((source, result))
+
+    def print(self) -> None:
+        counts = [
+            f"{self._translated:,} translated",
+            f"{self._edited:,} of them from an edited source",
+        ]
+        counts += [f"{self._kept:,} left as they were"] if self._kept else []
+        counts += [f"{self.failed:,} failed"] if self.failed else []
+        _say(f"Segments: {', '.join(counts)}.")
+        self._print_examples()
+        if self._lacking_terms:
+            _say(f"{self._lacking_terms:,} segment(s) lack an approved term; --report lists them.")
+        for note, number in self._notes.most_common(_LISTED_NOTES):
+            _say(f"{number:,} segment(s): {note}")
+        for line in self._failures:
+            _say(line)
+        if self._translated or self.failed:
+            saved = f"; {self._cached:,} segment(s) came from the cache" if self._cached else ""
+            _say(f"Sent to {self._engine}: {_amount(self._characters, self._dollars)}{saved}.")
+        elif self._kept:
+            _say("Every segment has a target already; --retranslate replaces the unconfirmed ones.")
+
+    def _print_examples(self) -> None:
+        for source, result in self._examples:
+            _say("")
+            for label, segment in (
+                ("source", source),
+                ("edited", result.edited_source),
+                ("before", result.baseline),
+                ("after", result.translation),
+            ):
+                _say(f"  {label:7}{shorten(segment.text, 200)}")
+        if self._examples:
+            _say("")
+        if self._has_bullets:
+            _say(
+                "A bullet added to a source only steers the engine, "
+                "and stays out of the translation."
+            )
 
 
 def print_quotes(quotes: Sequence[Quote], segments: int) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from prephrase.roles import Engine
@@ -13,10 +14,12 @@ from prephrase_daemon.brief import Brief
 from prephrase_daemon.cache import Cache, Entry
 from prephrase_daemon.ledger import Ledger
 from prephrase_daemon.supply import Order, Supply
+from prephrase_models.engines import EngineChoice
 from prephrase_models.registry import Models
 from prephrase_models.runtime import WORKERS
 
 T = TypeVar("T")
+EngineWork = Callable[[list[Any]], Sequence[Segment | Exception]]
 
 # A batch's characters: enough to keep a core efficient, few enough to end within about a second.
 _MODEL_BATCH = 4_000
@@ -80,31 +83,30 @@ class Workshop:
         for batcher in (line.order, *self._batchers.values()):
             batcher.move(owner, priority)
 
+    def open_engine(self, brief: Brief) -> Engine:
+        """Blocks, perhaps for minutes."""
+        engine = self.models.engine(brief.choice)
+        engine.check(brief.languages)
+        return engine
+
     async def line(self, brief: Brief) -> Line:
-        choice, languages = brief.choice, brief.languages
+        choice = brief.choice
         key = (choice.identity, choice.access, choice.pair)
-
-        def open_engine() -> Engine:
-            engine = self.models.engine(choice)
-            engine.check(languages)
-            return engine
-
         if key not in self._lines:
-            engine = await asyncio.shield(self.load(key, open_engine))
+            engine = await asyncio.shield(self.load(key, partial(self.open_engine, brief)))
             if key not in self._lines:
-                self._lines[key] = Line(engine, self._orders(brief, engine))
+                supply = Supply(choice, engine, brief.languages, self.cache, self.ledger)
+                self._lines[key] = Line(engine, self.engine_queue(choice, supply.fill))
         self._lines[key] = line = self._lines.pop(key)
         if len(self._lines) > _ENGINES_KEPT:
             del self._lines[next(iter(self._lines))]
         return line
 
-    def _orders(self, brief: Brief, engine: Engine) -> Batcher[Order, Segment]:
-        choice = brief.choice
-        fill = Supply(choice, engine, brief.languages, self.cache, self.ledger).fill
+    def engine_queue(self, choice: EngineChoice, work: EngineWork) -> Batcher[Any, Segment]:
         if choice.model and choice.model.is_llm:
-            return Batcher(Pool(1), fill, _MODEL_BATCH, _SLOW_BATCH_ITEMS)
+            return Batcher(Pool(1), work, _MODEL_BATCH, _SLOW_BATCH_ITEMS)
         if choice.runs_here:
-            return Batcher(self._model_pool, fill, _MODEL_BATCH)
+            return Batcher(self._model_pool, work, _MODEL_BATCH)
         if service := choice.service:
-            return Batcher(Pool(_REQUESTS_AT_ONCE), fill, service.most_bytes, service.most_texts)
-        return Batcher(Pool(1), fill, _PROGRAM_BATCH)
+            return Batcher(Pool(_REQUESTS_AT_ONCE), work, service.most_bytes, service.most_texts)
+        return Batcher(Pool(1), work, _PROGRAM_BATCH)

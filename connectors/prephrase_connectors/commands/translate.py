@@ -6,6 +6,14 @@ from pathlib import Path
 from prephrase_connectors.arguments import Commands, add_job_arguments
 
 
+def _address(text: str) -> str:
+    """Ray's other forms would guess at a cluster, or start one."""
+    host, _, port = text.rpartition(":")
+    if not host or "/" in host or not (port.isdecimal() and 0 < int(port) < 2**16):
+        raise argparse.ArgumentTypeError("give the head's HOST:PORT, such as 10.0.0.5:6379")
+    return text
+
+
 def register(commands: Commands) -> None:
     for name, purpose in (
         ("translate", "fill the empty targets of files"),
@@ -22,15 +30,17 @@ def register(commands: Commands) -> None:
         parser.add_argument(
             "--dry-run", action="store_true", help="estimate the cost; send and write nothing"
         )
+        parser.add_argument(
+            "--cluster",
+            metavar="ADDRESS",
+            type=_address,
+            help="search on the Ray cluster whose head is at HOST:PORT",
+        )
         parser.set_defaults(run=run, action=name)
 
 
 def run(flags: argparse.Namespace) -> int:
-    from prephrase_connectors import file_command
+    from prephrase_connectors.file_command import FileCommand
 
-    preedit = flags.action == "preedit"
-    if flags.dry_run:
-        return file_command.dry_run(flags, preedit=preedit)
-    if flags.action == "prefetch":
-        return file_command.prefetch(flags)
-    return file_command.run(flags, preedit=preedit)
+    command = FileCommand(flags)
+    return command.dry_run() if flags.dry_run else command.run()
