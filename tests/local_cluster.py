@@ -40,6 +40,10 @@ class Node:
         self.head_address = self._process.stdout.readline().strip()
         assert self.head_address, "the node did not start"
 
+    @property
+    def is_alive(self):
+        return self._process.poll() is None
+
     def _family(self):
         with suppress(psutil.Error):
             return [self._process, *self._process.children(recursive=True)]

@@ -7,10 +7,11 @@ from contextlib import closing
 from pathlib import Path
 
 from prephrase.errors import EngineError, InputError, PrephraseError, SetupError, UsageError
+from prephrase.languages import primary_language, standard_tag
 from prephrase_connectors.backend import open_backend
 from prephrase_connectors.cli import complain
 from prephrase_connectors.file_places import check_outputs, find_sources, is_folder_output
-from prephrase_connectors.files import write_atomically, write_sparing_edits
+from prephrase_connectors.files import check_writable, write_atomically, write_result
 from prephrase_connectors.formats.document import Document
 from prephrase_connectors.jobs import (
     FileUsageError,
@@ -61,10 +62,21 @@ class FileCommand:
                 return
             try:
                 document = open_file(source.path, self._plan)
+                if self._writes and not self._flags.dry_run:
+                    check_writable(self._output(index, document), source.path)
             except _SPARE_OTHER_FILES as error:
                 self._complain(error)
             else:
+                self._mention_own_language(source.path, document)
                 yield index, document
+
+    def _mention_own_language(self, path: Path, document: Document) -> None:
+        asked, stated = self._flags.to, {unit.languages.target for unit in document.units}
+        if not (asked and stated) or asked in stated:
+            return
+        if primary_language(standard_tag(asked)) not in map(primary_language, stated):
+            own = f"its own target language, {', '.join(sorted(stated))}"
+            print(f"{path} states {own}, so --to {asked} is not used.", file=sys.stderr)
 
     def dry_run(self) -> int:
         jobs = [document.units for _, document in self._documents()]
@@ -84,6 +96,7 @@ class FileCommand:
             from prephrase_connectors.report import renderer_for
 
             render = renderer_for(report)
+            check_writable(report)
         check_outputs([*self._outputs, report] if report else self._outputs, self._sources)
         try:
             self._translate()
@@ -132,12 +145,12 @@ class FileCommand:
         path = self._sources[index].path
         if self._writes:
             rows, kept, content = finish_file(path, document, outcomes, self._plan)
-            output = self._output(index, document)
-            if self._is_output_exact:  # The user chose this very file.
-                write_atomically(output, content)
-            else:
-                output = write_sparing_edits(output, content)
-            self._written[index] = output
+            self._written[index] = write_result(
+                self._output(index, document),
+                content,
+                overwrite=self._is_output_exact,  # The user chose this very file.
+                is_cached=self._plan.options.cache,
+            )
         else:
             rows, kept = rows_of(path, document, outcomes), 0
         self._summary.add(rows, kept)
@@ -146,7 +159,7 @@ class FileCommand:
 
     def _print_end(self) -> None:
         if self._summary.files:
-            self._summary.print()
+            self._summary.print(preedit=self._plan.preedit)
         for index in sorted(self._written):
             print(f"Wrote {self._written[index]}", file=sys.stderr)
         if len(self._sources) > 1 and (undone := len(self._sources) - self._summary.files):

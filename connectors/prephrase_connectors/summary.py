@@ -67,11 +67,11 @@ class Summary:
             if len(self._examples) < _EXAMPLES:
                 self._examples.append((source, result))
 
-    def print(self) -> None:
-        counts = [
-            f"{self._translated:,} translated",
-            f"{self._edited:,} of them from an edited source",
-        ]
+    def print(self, *, preedit: bool) -> None:
+        done, edited = (
+            ("read", "pre-edited") if preedit else ("translated", "from an edited source")
+        )
+        counts = [f"{self._translated:,} {done}", f"{self._edited:,} of them {edited}"]
         counts += [f"{self._kept:,} left as they were"] if self._kept else []
         counts += [f"{self.failed:,} failed"] if self.failed else []
         _say(f"Segments: {', '.join(counts)}.")
