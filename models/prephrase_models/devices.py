@@ -22,6 +22,11 @@ CORES = usable_cores()
 _SHARE_OF_A_CARD = 0.9
 _SHARE_OF_A_MAC = 0.6  # Its graphics share the memory with everything else.
 _WORKING_MEGABYTES = 300
+_SIGNS_OF_FULL = (
+    "out of memory",
+    "cublas_status_alloc_failed",
+    "cudaerrorinvaliddevice",  # CTranslate2's next call, after an allocation has failed.
+)
 
 
 class Backend(Enum):
@@ -128,15 +133,24 @@ class Devices:
             try:
                 return load(device)
             except (RuntimeError, ValueError) as error:
-                logging.warning("The CPU is used, since %s failed: %s", device.title, error)
+                warn_of_cpu(device, error)
                 with self._lock:
                     self._taken[device] -= megabytes
         return load(CPU)
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """CTranslate2, and torch on Metal, raise a plain RuntimeError."""
-    return isinstance(error, MemoryError) or "out of memory" in str(error).lower()
+    """CTranslate2, cuBLAS, and torch on Metal, raise a plain RuntimeError."""
+    return isinstance(error, MemoryError) or any(s in str(error).lower() for s in _SIGNS_OF_FULL)
+
+
+def is_fault_of_card(error: Exception) -> bool:
+    """Some cards refuse only certain shapes, so a first run proves little."""
+    return is_out_of_memory(error) or any(name in str(error) for name in ("CUDA", "cuda", "cuBLAS"))
+
+
+def warn_of_cpu(device: Device, error: Exception) -> None:
+    logging.warning("The CPU is used, since %s failed: %s", device.title, str(error))
 
 
 class Batches:

@@ -1,5 +1,6 @@
 """Runs converted models: int8 CTranslate2, on lists of tokens."""
 
+import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,16 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from prephrase_models.catalogue import Entry
-from prephrase_models.devices import CORES, CPU, Backend, Batches, Device, Devices
+from prephrase_models.devices import (
+    CORES,
+    CPU,
+    Backend,
+    Batches,
+    Device,
+    Devices,
+    is_fault_of_card,
+    warn_of_cpu,
+)
 
 T = TypeVar("T")
 Floats = NDArray[np.float32]
@@ -23,6 +33,8 @@ _THREADS = {"inter_threads": WORKERS + 1, "intra_threads": max(1, CORES // WORKE
 _ENCODER_BATCH_TOKENS = 512
 _DECODER_BATCH_TOKENS = 2048
 _GPU_BATCH_TOKENS = 8192
+_GPU_STREAMS = 1
+_GPU_COMPUTE = "int8_float32"
 
 
 class Decoding(NamedTuple):
@@ -61,11 +73,40 @@ def _placement(device: Device) -> dict[str, Any]:
     if device == CPU:
         return {"max_queued_batches": -1, **_THREADS}
     # T5 overflows in float16.
-    return {"device": "cuda", "device_index": device.number, "compute_type": "int8_float32"}
+    return {
+        "device": "cuda",
+        "device_index": device.number,
+        "compute_type": _GPU_COMPUTE,
+        "inter_threads": _GPU_STREAMS,
+        "max_queued_batches": -1,
+    }
 
 
-def _batches(cpu_tokens: int, device: Device) -> Batches:
-    return Batches(cpu_tokens if device == CPU else _GPU_BATCH_TOKENS)
+class _Placed:
+    """A model with its batches. It moves to the CPU if its card fails, or fits not one input."""
+
+    def __init__(self, kind: Any, folder: Path, device: Device, cpu_tokens: int) -> None:
+        def load(device: Device) -> tuple[Any, Batches]:
+            tokens = cpu_tokens if device == CPU else _GPU_BATCH_TOKENS
+            return kind(str(folder), **_placement(device)), Batches(tokens)
+
+        self._load, self._device = load, device
+        self._loaded = load(device)
+        self._lock = threading.Lock()
+
+    def run(self, lengths: Sequence[int], work: Callable[[Any, list[int]], Sequence[T]]) -> list[T]:
+        """`work` gets the model and indexes, and answers each."""
+        model, batches = loaded = self._loaded
+        try:
+            return batches.run(lengths, partial(work, model))
+        except (RuntimeError, MemoryError) as error:
+            if model.device == "cpu" or not is_fault_of_card(error):
+                raise
+            with self._lock:
+                if self._loaded is loaded:
+                    warn_of_cpu(self._device, error)
+                    self._loaded = self._load(CPU)
+        return self.run(lengths, work)
 
 
 class Int8Translator:
@@ -74,8 +115,7 @@ class Int8Translator:
     def __init__(self, folder: Path, device: Device = CPU) -> None:
         import ctranslate2
 
-        self._model = ctranslate2.Translator(str(folder), **_placement(device))
-        self._decoding = _batches(_DECODER_BATCH_TOKENS, device)
+        self._model = _Placed(ctranslate2.Translator, folder, device, _DECODER_BATCH_TOKENS)
         if device != CPU:
             self.translate([["</s>"]], max_decoding_length=1)
 
@@ -86,8 +126,8 @@ class Int8Translator:
         beam_size: int = 1,
         **decoding: object,
     ) -> list[list[Tokens]]:
-        def work(batch: list[int]) -> list[list[Tokens]]:
-            results = self._model.translate_batch(
+        def work(model: Any, batch: list[int]) -> list[list[Tokens]]:
+            results = model.translate_batch(
                 [inputs[index] for index in batch],
                 [prefixes[index] for index in batch] if prefixes else None,
                 beam_size=beam_size,
@@ -96,7 +136,7 @@ class Int8Translator:
             )
             return [result.hypotheses for result in results]
 
-        return self._decoding.run([beam_size * len(tokens) for tokens in inputs], work)
+        return self._model.run([beam_size * len(tokens) for tokens in inputs], work)
 
 
 class Int8Seq2Seq:
@@ -126,32 +166,38 @@ class Int8Seq2Seq:
         ]
 
 
+def _forward(inputs: Sequence[Ids], output: str, model: Any, batch: list[int]) -> Floats:
+    import ctranslate2
+
+    values = getattr(model.forward_batch([list(inputs[index]) for index in batch]), output)
+    if values.device != "cpu":
+        values = values.to(ctranslate2.DataType.float32).to_device(ctranslate2.Device.cpu)
+    return np.array(values)
+
+
 class Int8Encoder:
     def __init__(self, folder: Path, device: Device = CPU) -> None:
         import ctranslate2
 
         self.tokenizer = load_tokenizer(folder)
-        self._model = ctranslate2.Encoder(str(folder), **_placement(device))
-        self._batches = _batches(_ENCODER_BATCH_TOKENS, device)
-        self._host = None if device == CPU else ctranslate2.Device.cpu
+        self._model = _Placed(ctranslate2.Encoder, folder, device, _ENCODER_BATCH_TOKENS)
         if device != CPU:
             self.encode([[0]])
 
-    def _forward(self, inputs: Sequence[Ids], batch: list[int], output: str) -> Floats:
-        values = getattr(self._model.forward_batch([list(inputs[i]) for i in batch]), output)
-        return np.array(values if self._host is None else values.to_device(self._host))
-
     def encode(self, inputs: Sequence[Ids]) -> list[Floats]:
-        def work(batch: list[int]) -> list[Floats]:
-            states = zip(batch, self._forward(inputs, batch, "last_hidden_state"), strict=True)
+        def work(model: Any, batch: list[int]) -> list[Floats]:
+            states = zip(batch, _forward(inputs, "last_hidden_state", model, batch), strict=True)
             return [vectors[: len(inputs[index])].copy() for index, vectors in states]
 
-        return self._batches.run([len(ids) for ids in inputs], work)
+        return self._model.run([len(ids) for ids in inputs], work)
 
     def pool(self, inputs: Sequence[Ids]) -> list[Floats]:
         """One vector for each input."""
-        lengths = [len(ids) for ids in inputs]
-        return self._batches.run(lengths, lambda b: list(self._forward(inputs, b, "pooler_output")))
+
+        def work(model: Any, batch: list[int]) -> list[Floats]:
+            return list(_forward(inputs, "pooler_output", model, batch))
+
+        return self._model.run([len(ids) for ids in inputs], work)
 
 
 class Int8Runtime:

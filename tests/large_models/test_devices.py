@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from prephrase_models import devices
 from prephrase_models.cores import usable_cores
 from prephrase_models.devices import CPU, Backend, Batches, Device, Devices
+from prephrase_models.runtime import _Placed
 
 SMALL, LARGE = Device("cuda", 0, "small", 4_000), Device("cuda", 1, "large", 16_000)
 
@@ -124,3 +126,30 @@ def test_cores_keep_within_affinity_and_container(allowed, files, cores, tmp_pat
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     assert usable_cores(tmp_path) == cores
+
+
+@pytest.mark.parametrize(
+    ("message", "moves"),
+    [
+        ("CUDA failed with error out of memory", True),
+        ("parallel_for failed: cudaErrorInvalidDevice: invalid device ordinal", True),
+        ("cuBLAS failed with status CUBLAS_STATUS_NOT_SUPPORTED", True),
+        ("No position encodings are defined for positions >= 512", False),
+    ],
+)
+def test_a_card_that_fails_later_gives_way_to_the_cpu(message, moves, tmp_path, caplog):
+    def load(folder, device="cpu", **_):
+        return SimpleNamespace(device=device)
+
+    def work(model, batch):
+        if model.device == "cuda":
+            raise RuntimeError(message)
+        return batch
+
+    model = _Placed(load, tmp_path, LARGE, 100)
+    if moves:
+        assert [model.run([3, 1, 2], work) for _ in range(2)] == [[0, 1, 2]] * 2
+    else:
+        with pytest.raises(RuntimeError, match=message):
+            model.run([3, 1, 2], work)
+    assert caplog.text.count(message) == moves

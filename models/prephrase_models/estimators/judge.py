@@ -12,7 +12,7 @@ import torch
 
 from prephrase.roles import Bitext, CandidateSet, ErrorSpan
 from prephrase.segment import Span
-from prephrase_models.devices import CPU, Batches, Device, is_out_of_memory
+from prephrase_models.devices import CPU, Batches, Device, is_out_of_memory, warn_of_cpu
 from prephrase_models.memo import BatchMemo
 
 Pair = tuple[str, str]  # A source and a translation.
@@ -72,6 +72,7 @@ class Judge:
             except RuntimeError as error:
                 if len(batch) > 1 or self._device == CPU or not is_out_of_memory(error):
                     raise
+                warn_of_cpu(self._device, error)
             self._model, self._device = self._model.to("cpu").float(), CPU
             return work(batch)
 
