@@ -10,7 +10,7 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from prephrase.errors import SetupError
+from prephrase.errors import SetupError, UsageError
 from prephrase.languages import LanguagePair
 from prephrase.options import Term
 from prephrase.services import SERVICES, fields_of, variable_for
@@ -79,6 +79,12 @@ def http_access(settings: Settings) -> "Access | None":
 def background_access() -> "Access | None":
     with settings_file_alone():
         return http_access(Settings(argparse.Namespace()))
+
+
+def required_access() -> "Access":
+    if access := background_access():
+        return access
+    raise UsageError("no CAT tool is set up yet; run: prephrase setup")
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -17,11 +17,17 @@ from prephrase_proto.home import home
 T = TypeVar("T")
 
 _SWITCH = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
+
+
+def typed_engine(name: str) -> str:
+    return name.lower() if name.lower() in (*SERVICES, "apertium") else name
+
+
 # Neither a settings file nor a Windows shell expands "~".
 _TIDY: dict[str, Callable[[str], str]] = {
     "from": typed_language,
     "to": typed_language,
-    "engine": lambda name: name.lower() if name.lower() in (*SERVICES, "apertium") else name,
+    "engine": typed_engine,
     "glossary": os.path.expanduser,
     "memory": os.path.expanduser,
 }

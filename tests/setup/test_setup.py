@@ -1,3 +1,4 @@
+import os
 import shlex
 import socket
 import subprocess
@@ -10,10 +11,12 @@ from fake_services import KEY, fake_service
 from running import EN_DE, UPPER, line_engine, prephrase, stop_daemon
 from serving import CHEAP, Server, free_port, serving
 
+from prephrase.languages import LanguagePair
 from prephrase_connectors.settings import settings_path
 from prephrase_connectors.setup import TOOLS
 from prephrase_connectors.setup.login import login_item
 from prephrase_connectors.setup.tools import instructions, omegat_folder
+from prephrase_connectors.setup.trial import trial_languages
 from prephrase_proto.launch import connect
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="would add a real login item")
@@ -51,9 +54,50 @@ def test_a_tool_is_served_after_setup_a_login_and_any_command(user, monkeypatch)
         connect().close()
     assert translation_at(port) == "HELLO"
 
-    assert prephrase("setup", "--yes", "--tool", "none").returncode == 0
+    port = free_port()
+    assert prephrase("setup", "--yes", "--port", port).returncode == 0
+    assert f"port={port}\n" in (omegat_folder() / "prephrase.properties").read_text()
+
+    (user / "shout.py").unlink()  # Undoing it needs no working engine.
+    assert prephrase("setup", "--no-login").returncode == 0
     assert not login_item().exists()
-    assert "http" not in settings()
+    assert prephrase("setup", "--login").returncode == 0
+    assert login_item().exists()
+    assert prephrase("setup", "--tool", "none").returncode == 0
+    assert not login_item().exists()
+    assert not [path for path in omegat_folder().rglob("*") if path.is_file()]
+    assert settings().keys() == {"format", "engine", "method"}
+
+
+def test_a_slip_at_the_terminal_is_asked_again_at_once(user):
+    import pty
+
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"t5-smal\nt5-small\nGerman\n\nSpanish\nFrench\n\n")
+    run = prephrase("setup", "--method", "none", stdin=terminal)
+    os.close(keyboard)
+    os.close(terminal)
+    assert run.returncode == 0, run.stderr
+    for cause in ("unknown engine 't5-smal'", "from en, and not from de", "fr, ro, and not to es"):
+        assert cause in run.stderr
+    assert "imprimante" in run.stderr
+    assert settings()["engine"] == "t5-small"
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "offered", "expected"),
+    [
+        ("", "", "", "en de"),
+        ("", "en-GB", "", "de en-GB"),
+        ("fr", "", "", "fr en"),
+        ("", "", "es-en en-es", "en es"),
+        ("es_MX", "", "en-es es-ca", "es-MX ca"),
+        ("", "", "en-fr en-de", "en de"),
+    ],
+)
+def test_the_trial_is_in_languages_that_the_engine_has(source, target, offered, expected):
+    pairs = [LanguagePair(*pair.split("-")) for pair in offered.split()]
+    assert " ".join(trial_languages(source, target, pairs)) == expected
 
 
 @pytest.fixture
@@ -123,8 +167,9 @@ def test_a_port_in_use_is_reported_and_files_still_work(user):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["--engine", "deepl", "--option", "key=secret"], "PREPHRASE_DEEPL_KEY"),
+        (["--engine", "libretranslate", "--option", "key=secret"], "PREPHRASE_LIBRETRANSLATE_KEY"),
         (["--engine", UPPER, "--option", "colour=red"], "options are"),
+        (["--login"], "no CAT tool is set up"),
         (["--port", "0"], "from 1 to 65535"),
     ],
 )

@@ -55,14 +55,12 @@ def run(flags: argparse.Namespace) -> int:
 
 
 def _in_background(flags: argparse.Namespace) -> int:
-    from prephrase_connectors.http_settings import background_access, restart_in_background
+    from prephrase_connectors.http_settings import required_access, restart_in_background
     from prephrase_connectors.settings import settings_path
 
     if {name for name, value in vars(flags).items() if value is not None} - {"run", "background"}:
         raise UsageError(f"--background takes no other flag; it follows {settings_path()}")
-    access = background_access()
-    if not access:
-        raise UsageError("no CAT tool is set up yet; run: prephrase setup")
+    access = required_access()
     restart_in_background(access)
     print(f"Serving CAT tools on port {access.port}.", file=sys.stderr)
     return 0

@@ -17,7 +17,7 @@ from prephrase_connectors.glossary import read_glossary
 from prephrase_connectors.http_settings import background_access, is_answering
 from prephrase_connectors.settings import Settings, settings_path
 from prephrase_connectors.setup.login import login_item
-from prephrase_connectors.setup.trial import try_translation
+from prephrase_connectors.setup.trial import trial_languages, try_translation
 from prephrase_models.catalogue import SERVER, Entry, models_for
 from prephrase_models.devices import CORES, Backend, accelerators, remedy
 from prephrase_models.engines import choose_engine, pairs_of
@@ -62,7 +62,7 @@ def _cat_tools() -> Findings:
     else:
         yield Verdict.FAIL, f"not served on port {access.port}; run: prephrase serve --background"
     if not login_item().exists():
-        yield Verdict.NOTE, "not served after a restart; run: prephrase setup --yes --login"
+        yield Verdict.NOTE, "not served after a restart; run: prephrase setup --login"
 
 
 def _extras() -> Findings:
@@ -112,16 +112,7 @@ def _models(settings: Settings, options: Options) -> Findings:
 
 
 def _languages(settings: Settings, pairs: list[LanguagePair] | None) -> LanguagePair:
-    """The user's pair, completed from the engine's own; English to German where that fits."""
-    source, target = settings.get("from", str, ""), settings.get("to", str, "")
-    usual = LanguagePair.parse(source or "en", target or "de")
-    fitting = [
-        pair
-        for pair in pairs or ()
-        if (not source or pair.source == usual.source)
-        and (not target or pair.target == usual.target)
-    ]
-    return usual if usual in fitting or not fitting else fitting[0]
+    return trial_languages(settings.get("from", str, ""), settings.get("to", str, ""), pairs)
 
 
 def _engine(settings: Settings, options: Options, may_spend: bool) -> Findings:

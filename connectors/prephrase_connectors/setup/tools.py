@@ -5,10 +5,12 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
+from prephrase.errors import SetupError
 from prephrase.languages import LanguagePair
 from prephrase_connectors.files import write_atomically
 
 _JAR = "prephrase-omegat.jar"
+_PROPERTIES = "prephrase.properties"
 
 INSTRUCTIONS = {
     "omegat": """\
@@ -70,6 +72,19 @@ def install_plugin(omegat: Path, port: int, token: str) -> None:
     # Windows locks the jar while OmegaT runs, so it is replaced only if it differs.
     if not jar.exists() or jar.read_bytes() != content:
         write_atomically(jar, content)
-    properties = omegat / "prephrase.properties"
+    properties = omegat / _PROPERTIES
     properties.touch(mode=0o600)
     write_atomically(properties, f"format=1\nport={port}\ntoken={token}\n".encode())
+
+
+def has_plugin(omegat: Path) -> bool:
+    return (omegat / "plugins" / _JAR).exists()
+
+
+def remove_plugin(omegat: Path) -> None:
+    try:
+        (omegat / "plugins" / _JAR).unlink()
+    except PermissionError as error:
+        advice = "close OmegaT and run this again"
+        raise SetupError(f"cannot remove {error.filename}; {advice}") from None
+    (omegat / _PROPERTIES).unlink(missing_ok=True)

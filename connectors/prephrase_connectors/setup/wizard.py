@@ -11,27 +11,32 @@ from pathlib import Path
 import tomlkit
 
 from prephrase.errors import SetupError, UsageError
-from prephrase.languages import LanguagePair, standard_tag
+from prephrase.languages import LanguagePair, primary_language, standard_tag
+from prephrase.options import Options
 from prephrase.programs import COMMAND, command_words
 from prephrase.services import SERVICES, fields_of, variable_for
 from prephrase_connectors.commands.serve import DEFAULT_PORT
 from prephrase_connectors.files import write_atomically
-from prephrase_connectors.http_settings import (
-    background_access,
-    restart_in_background,
-    settings_file_alone,
-)
+from prephrase_connectors.http_settings import background_access
 from prephrase_connectors.keys import store_key, stored_key
 from prephrase_connectors.language_names import typed_language
-from prephrase_connectors.settings import Settings, model_name, settings_path, surroundings
+from prephrase_connectors.settings import (
+    Settings,
+    model_name,
+    settings_path,
+    surroundings,
+    typed_engine,
+)
 from prephrase_connectors.settings_file import settings_text
 from prephrase_connectors.setup import TOOLS, tools
-from prephrase_connectors.setup.login import login_item, start_at_login
+from prephrase_connectors.setup.connection import connect_tool, disconnect_tools, set_login
 from prephrase_connectors.setup.questions import Questions, say
-from prephrase_connectors.setup.trial import try_translation
+from prephrase_connectors.setup.trial import trial_languages, try_translation
+from prephrase_models.engines import pairs_of
 from prephrase_models.extras import EXTRAS, require
 from prephrase_proto.home import home
-from prephrase_proto.launch import make_way
+
+_BUILT_IN = "built-in"
 
 
 def _with_full_paths(engine: str) -> str:
@@ -47,30 +52,50 @@ def _with_full_paths(engine: str) -> str:
     return engine if full == words else COMMAND + shlex.join(full)
 
 
+def _local_pairs(engine: str) -> list[LanguagePair] | None:
+    """Raises for an unknown name. A service cannot be asked yet, for want of its key."""
+    if engine in SERVICES:
+        return None
+    return pairs_of(Options(engine=engine, engine_options=surroundings(home())))
+
+
 def _choose_engine(flags: argparse.Namespace, settings: Settings, ask: Questions) -> str:
-    engine = settings.get("engine", str, "")
-    if not flags.engine:
-        ask.tell(
-            "Engines that run on this computer: t5-small, apertium, command:PROGRAM ARGS\n"
-            f"Services, which receive your text: {', '.join(SERVICES)}"
-        )
-        engine = ask.text("Engine" if engine else "Engine (Enter for a built-in model)", engine)
-    return engine.lower() if engine.lower() in SERVICES else _with_full_paths(engine)
+    def engine_named(answer: str) -> str:
+        name = typed_engine(answer)
+        engine = "" if name.lower() == _BUILT_IN else _with_full_paths(name)
+        _local_pairs(engine)
+        return engine
+
+    if flags.engine:
+        return engine_named(flags.engine)
+    ask.tell(
+        f"On this computer: {_BUILT_IN} (an open model for your languages), apertium, "
+        "command:PROGRAM ARGS,\n  or a name from: prephrase models list\n"
+        f"Services, which receive your text: {', '.join(SERVICES)}"
+    )
+    return ask.parsed("Engine", engine_named, settings.get("engine", str, "") or _BUILT_IN)
 
 
-def _language(
-    flags: argparse.Namespace,
-    settings: Settings,
-    ask: Questions,
-    name: str,
-    question: str,
-    usual: str,
-) -> str:
-    def tag(text: str) -> str:
-        return standard_tag(typed_language(text))
+def _choose_languages(
+    flags: argparse.Namespace, settings: Settings, ask: Questions, engine: str
+) -> LanguagePair:
+    def language(name: str, question: str, usual: str, offered: set[str]) -> str:
+        def tag(answer: str) -> str:
+            code = standard_tag(typed_language(answer))
+            if offered and primary_language(code) not in offered:
+                known = ", ".join(sorted(offered))
+                raise UsageError(f"{engine} translates {name} {known}, and not {name} {code}")
+            return code
 
-    known = settings.get(name, tag, usual)
-    return known if getattr(flags, name) else ask.parsed(question, tag, known)
+        return tag(usual) if getattr(flags, name) else ask.parsed(question, tag, usual)
+
+    pairs = [pair.primary() for pair in _local_pairs(engine) or ()]
+    source, target = (settings.get(side, str, "") for side in ("from", "to"))
+    usual = trial_languages(source, target, pairs).source
+    source = language("from", "Translate a trial sentence from", usual, {p.source for p in pairs})
+    targets = {pair.target for pair in pairs if pair.source == primary_language(source)}
+    usual = trial_languages(source, target, pairs).target
+    return LanguagePair(source, language("to", "Translate it into", usual, targets))
 
 
 def _engine_options(
@@ -144,32 +169,25 @@ def _write_settings(values: Mapping[str, object], engine: str, options: Mapping[
     say(f"Wrote {path}")
 
 
-def _connect(tool: str, at_login: bool | None, languages: LanguagePair, omegat: Path) -> None:
-    access, item = background_access(), login_item()
-    if not access:
-        if tool == "none":
-            item.remove()
-            with make_way():
-                say("CAT tools are no longer served.")
-        return
-    if tool == "omegat":
-        tools.install_plugin(omegat, access.port, access.token)
-    restart_in_background(access)
-    say(f"The daemon is serving CAT tools on port {access.port}.")
-    if at_login:
-        start_at_login(item)
-        say("It will start at each login. To undo that, run: prephrase setup --yes --no-login")
-    elif at_login is False:
-        item.remove()
-        say("After each login, start it with: prephrase serve --background")
-    with settings_file_alone() as variables:
-        if variables:
-            say(f"It follows the settings file, and ignores {', '.join(variables)}.")
-    if tool:
-        print(tools.instructions(tool, access.port, access.token, languages, omegat))
+def _changes_only_the_service(flags: argparse.Namespace) -> bool:
+    """These need no trial, which may cost money, and fails once a key has expired."""
+    others = ("engine", "option", "method", "profile", "from", "to", "port")
+    is_asked = flags.tool == "none" or (not flags.tool and flags.login is not None)
+    return is_asked and not any(getattr(flags, name) for name in others)
 
 
 def set_up(flags: argparse.Namespace) -> None:
+    omegat = flags.omegat_folder or tools.omegat_folder()
+    if not _changes_only_the_service(flags):
+        _ask_and_try(flags, omegat)
+    elif flags.tool:
+        _write_settings({"http": None}, "", {})
+        disconnect_tools(omegat)
+    else:
+        set_login(flags.login)
+
+
+def _ask_and_try(flags: argparse.Namespace, omegat: Path) -> None:
     if flags.port is not None and not 1 <= flags.port <= 65_535:
         raise UsageError("the port must be from 1 to 65535")
     is_scripted = not sys.stdin.isatty() and (flags.engine or flags.tool)
@@ -179,10 +197,7 @@ def set_up(flags: argparse.Namespace) -> None:
     require(engine if engine in EXTRAS and engine in SERVICES else None, engine)
     known = settings.engine_options(engine)
     engine_options = _engine_options(engine, flags.option, known, ask)
-    languages = LanguagePair(
-        _language(flags, settings, ask, "from", "Translate the trial sentence from", "en"),
-        _language(flags, settings, ask, "to", "Translate it into", "de"),
-    )
+    languages = _choose_languages(flags, settings, ask, engine)
     tool = flags.tool or ask.choice(f"CAT tool ({', '.join(TOOLS)}; Enter to skip)", TOOLS)
     if tool in tools.TOOLS_WITHOUT_TOKEN and settings.get("http_token", str, ""):
         raise UsageError(f"the plugin for {tool} cannot send the HTTP token; unset the token")
@@ -199,7 +214,12 @@ def set_up(flags: argparse.Namespace) -> None:
 
     _keep_keys(engine, engine_options, known, is_for_a_tool)
     port = flags.port or (present.port if present else DEFAULT_PORT)
-    chosen = {"engine": engine, "method": flags.method, "profile": flags.profile}
-    values: dict[str, object] = {name: value for name, value in chosen.items() if value}
-    _write_settings(values | {"http": port if is_for_a_tool else None}, engine, engine_options)
-    _connect(tool, at_login, languages, flags.omegat_folder or tools.omegat_folder())
+    values = {"engine": engine or None, "http": port if is_for_a_tool else None}
+    values |= {name: value for name in ("method", "profile") if (value := getattr(flags, name))}
+    _write_settings(values, engine, engine_options)
+    if is_for_a_tool:
+        connect_tool(tool, at_login, languages, omegat)
+    elif tool == "none":
+        disconnect_tools(omegat)
+    else:
+        say("To translate a file, run: prephrase translate FILE")
