@@ -35,7 +35,9 @@ def read_corpus(path: Path, reading: Reading) -> list[Pair]:
         pairs = read_pairs(path, reading)
     pairs = [pair for pair in pairs if pair.source.text.strip() and pair.reference.text.strip()]
     if not pairs:
-        raise InputError(f"{path}: there is no segment with a reference translation")
+        sides = (("from", reading.source_language), ("into", reading.target_language))
+        wanted = "".join(f" {word} {language}" for word, language in sides if language)
+        raise InputError(f"{path}: there is no segment with a translation{wanted}")
     found = {str(pair.languages.primary()) for pair in pairs}
     if len(found) > 1:
         raise InputError(f"{path}: use one language pair, not {' and '.join(sorted(found))}")

@@ -171,7 +171,8 @@ def _columns(
     )
     if sources and (targets or len(titles) == 1):
         return sources, targets
-    if len(offered) > 1 and (source or target or len(offered) == len(titles)):
+    is_languages = len(offered) > 1 and (source or target or len(offered) == len(titles))
+    if is_languages or (target and len(titles) == 1):
         missing = languages.target if source else languages.source
         raise InputError(f"no column is for {missing}; the header has {', '.join(offered[:10])}")
     return None

@@ -35,7 +35,7 @@ class Bar:
         if self._drawn is not None:
             self._drawn.total = self.total
             self._drawn.update(steps)
-        elif time.monotonic() < self._due:
+        elif not steps or time.monotonic() < self._due:
             return
         elif self._on_terminal:
             from tqdm import tqdm

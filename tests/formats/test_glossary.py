@@ -86,6 +86,7 @@ def test_tbx_gives_the_preferred_term_first_and_no_rejected_one(root, entry, lan
     [
         ("", ".csv", "no terms for en-US to de-DE"),
         ("en,fr\ntank,bac", ".csv", "no column is for de-DE; the header has en, fr"),
+        ("German\nWassertank", ".csv", "no column is for en-US; the header has de"),
         ("French;Spanish\nbac;cubo", ".csv", "no column is for en-US"),
         ("tank;Tank\nwand;Düse".encode("cp1252"), ".csv", "line 2: not UTF-8"),
         ('tank,"Tank\nwand,Düse\n', ".csv", "line 1: a quotation mark is never closed"),

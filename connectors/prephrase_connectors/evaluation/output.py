@@ -33,7 +33,7 @@ def _cells(row: Measured) -> dict[str, str]:
 
 def _legend(comparison: Comparison) -> list[str]:
     return [
-        f"* p < {SIGNIFICANCE} by paired bootstrap. p, wins, losses and the next two are for chrF.",
+        f"* p < {SIGNIFICANCE} by paired bootstrap. The columns from p to Losses are for chrF.",
         f"On errors: the gain on the {comparison.with_errors:,} segments with a detected error.",
         "Oracle: the gain if the reference chose among the same candidates.",
         "Edit rate: source words and marks changed. Calls: versions translated, per segment.",
