@@ -6,8 +6,10 @@ import subprocess
 import sys
 import time
 
+import psutil
+
 from prephrase.languages import LanguagePair
-from prephrase_proto.launch import retire, running_daemon
+from prephrase_proto.launch import connect, retire, running_daemon
 
 EN_DE = LanguagePair("en", "de")
 COMMAND = [sys.executable, "-m", "prephrase_connectors"]
@@ -48,6 +50,18 @@ def wait_until(condition, seconds=60):
         assert time.monotonic() < give_up, "waited in vain"
         time.sleep(0.05)
     return value
+
+
+def pid_of_daemon():
+    with connect() as client:
+        return client.status().pid
+
+
+def has_exited(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def stop_daemon():

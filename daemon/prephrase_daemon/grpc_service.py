@@ -2,20 +2,23 @@
 
 import asyncio
 import hmac
+import math
 import os
 import time
-from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, aclosing, asynccontextmanager, nullcontext
 from typing import Any, TypeAlias
 
 import grpc
 import psutil
 
+from prephrase.concurrency import each
 from prephrase.errors import InputError, PrephraseError
 from prephrase.result import Result
 from prephrase.roles import Bitext, CandidateSet, TokenPair
 from prephrase.segment import MAX_SEGMENT_CHARACTERS, Segment
-from prephrase_daemon.activity import Activity
+from prephrase_daemon.activity import Activity, Gate, OverloadError
 from prephrase_daemon.jobs import Job
 from prephrase_daemon.quotes import quote
 from prephrase_daemon.roles import ModelRoles
@@ -29,6 +32,8 @@ Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
 
 _SHARE_OF_DEADLINE = 0.9  # The rest is for sending the answer.
 _MAX_CANDIDATES = 1_000
+_MOST_CALLS = 512  # For single segments, and as many again for everything else.
+_STATUS_OF_ERROR = {**convert.STATUS_OF_ERROR, OverloadError: grpc.StatusCode.UNAVAILABLE}
 
 
 def _check_length(*lengths: int) -> None:
@@ -36,25 +41,37 @@ def _check_length(*lengths: int) -> None:
         raise InputError(f"a text is over the limit of {MAX_SEGMENT_CHARACTERS:,} characters")
 
 
+def _own_failure(error: Exception) -> str:
+    """The message for one item, unless the error would befall every other item too."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, PrephraseError):
+        raise error
+    return describe_fault(error)
+
+
 class GrpcService:
     def __init__(self, workshop: Workshop, activity: Activity, token: str) -> None:
         self._workshop, self._activity = workshop, activity
         self._authorization = f"Bearer {token}".encode()
         self._version = build_version()
+        self._urgent, self._bulk = Gate(activity, _MOST_CALLS), Gate(activity, _MOST_CALLS)
+        self._quoters = ThreadPoolExecutor(2)  # Opening a job must never queue behind quotes.
         workshop.background.activity = activity
 
     @asynccontextmanager
-    async def _call(self, context: Context) -> AsyncIterator[None]:
+    async def _call(
+        self, context: Context, gate: Callable[[], AbstractContextManager[None]]
+    ) -> AsyncIterator[None]:
         offered = dict(iter(context.invocation_metadata() or ())).get("authorization", "")
         if not hmac.compare_digest(str(offered).encode(), self._authorization):
             await context.abort(grpc.StatusCode.UNAUTHENTICATED, "the token is missing or wrong")
         try:
-            with self._activity.call():
+            self._activity.touch()
+            with gate():
                 yield
         except PrephraseError as error:
-            codes = (
-                code for kind, code in convert.STATUS_OF_ERROR.items() if isinstance(error, kind)
-            )
+            codes = (code for kind, code in _STATUS_OF_ERROR.items() if isinstance(error, kind))
             await context.abort(next(codes, grpc.StatusCode.INTERNAL), str(error))
         except Exception as error:
             await context.abort(grpc.StatusCode.INTERNAL, describe_fault(error))
@@ -68,11 +85,11 @@ class GrpcService:
         return await job.translate(convert.segment_from(request.segment), deadline)
 
     async def Translate(self, request: pb.TranslateRequest, context: Context) -> pb.Result:
-        async with self._call(context):
+        async with self._call(context, self._urgent):
             return convert.result_message(await self._translate(request, context))
 
     async def PreEdit(self, request: pb.TranslateRequest, context: Context) -> pb.PreEditResponse:
-        async with self._call(context):
+        async with self._call(context, self._urgent):
             request.options.preedit = True
             result = await self._translate(request, context)
             return pb.PreEditResponse(
@@ -84,7 +101,7 @@ class GrpcService:
     async def TranslateStream(
         self, requests: AsyncIterator[pb.TranslateStreamRequest], context: Context
     ) -> None:
-        async with self._call(context):
+        async with self._call(context, self._bulk):
             first = await anext(requests, None)
             if first is None:
                 return
@@ -105,25 +122,36 @@ class GrpcService:
                     await context.write(pb.TranslateStreamResponse(outcomes=messages))
 
     async def Quote(self, request: pb.QuoteRequest, context: Context) -> pb.QuoteResponse:
-        async with self._call(context):
+        async with self._call(context, self._bulk):
             options = convert.options_from(request.options)
             languages = convert.languages_from(request.languages)
             segments = [convert.segment_from(segment) for segment in request.segments]
-            found = await asyncio.to_thread(quote, self._workshop, options, languages, segments)
+            found = await asyncio.get_running_loop().run_in_executor(
+                self._quoters, quote, self._workshop, options, languages, segments
+            )
             return pb.QuoteResponse(**found._asdict())
 
     async def Score(self, request: pb.ScoreRequest, context: Context) -> pb.ScoreResponse:
-        async with self._call(context):
+        async with self._call(context, self._bulk):
             roles = ModelRoles(self._workshop, convert.options_from(request.options), urgent=False)
 
+            async def judge_one(bitext: Bitext, estimate: float) -> pb.Judgement:
+                try:
+                    spans = await roles.detect(bitext)
+                except Exception as error:
+                    return pb.Judgement(estimate=math.nan, failure=_own_failure(error))
+                return pb.Judgement(estimate=estimate, errors=convert.error_messages(spans))
+
             async def judge(item: CandidateSet) -> list[pb.Judgement]:
-                estimates = await roles.score(item)
-                bitexts = (Bitext(item.source, text, item.languages) for text in item.translations)
-                errors = await asyncio.gather(*map(roles.detect, bitexts))
-                return [
-                    pb.Judgement(estimate=estimate, errors=convert.error_messages(spans))
-                    for estimate, spans in zip(estimates, errors, strict=True)
-                ]
+                try:
+                    estimates = await roles.score(item)
+                except Exception as error:
+                    failed = pb.Judgement(estimate=math.nan, failure=_own_failure(error))
+                    return [failed] * len(item.translations)
+                return await each(
+                    judge_one(Bitext(item.source, text, item.languages), estimate)
+                    for text, estimate in zip(item.translations, estimates, strict=True)
+                )
 
             sets = []
             for item in request.sets:
@@ -133,23 +161,26 @@ class GrpcService:
                 if item.translations:
                     languages = convert.languages_from(item.languages)
                     sets.append(CandidateSet(item.source, tuple(item.translations), languages))
-            judged = await asyncio.gather(*map(judge, sets))
+            judged = await each(map(judge, sets))
             return pb.ScoreResponse(judgements=[one for several in judged for one in several])
 
     async def Align(self, request: pb.AlignRequest, context: Context) -> pb.AlignResponse:
-        async with self._call(context):
+        async with self._call(context, self._bulk):
             roles = ModelRoles(self._workshop, convert.options_from(request.options), urgent=False)
 
             async def align(pair: pb.TokenPair) -> pb.Alignment:
-                found = await roles.align(TokenPair(tuple(pair.source), tuple(pair.target)))
+                try:
+                    found = await roles.align(TokenPair(tuple(pair.source), tuple(pair.target)))
+                except Exception as error:
+                    return pb.Alignment(failure=_own_failure(error))
                 return pb.Alignment(links=[pb.Link(source=s, target=t) for s, t in found.links])
 
             for pair in request.pairs:
                 _check_length(len(" ".join(pair.source)), len(" ".join(pair.target)))
-            return pb.AlignResponse(alignments=await asyncio.gather(*map(align, request.pairs)))
+            return pb.AlignResponse(alignments=await each(map(align, request.pairs)))
 
     async def Status(self, request: pb.StatusRequest, context: Context) -> pb.StatusResponse:
-        async with self._call(context):
+        async with self._call(context, nullcontext):
             models = self._workshop.models
             sent_today = await asyncio.to_thread(self._workshop.ledger.sent_today)
             background = self._workshop.background
@@ -158,7 +189,7 @@ class GrpcService:
                 version=self._version,
                 pid=os.getpid(),
                 memory_bytes=psutil.Process().memory_info().rss,
-                active_calls=self._activity.calls - 1 - background.holds_daemon,
+                active_calls=self._activity.calls - background.holds_daemon,
                 background_segments=background.size,
                 sent_today=sent_today,
                 loaded_models=models.loaded,
@@ -166,6 +197,6 @@ class GrpcService:
             )
 
     async def Stop(self, request: pb.StopRequest, context: Context) -> pb.StopResponse:
-        async with self._call(context):
+        async with self._call(context, nullcontext):
             self._activity.stopping.set()
             return pb.StopResponse()

@@ -3,8 +3,9 @@
 import asyncio
 import os
 import secrets
+import sys
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 import grpc
 from filelock import Timeout
@@ -13,6 +14,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from prephrase.errors import DaemonError
 from prephrase_daemon.activity import Activity
 from prephrase_daemon.grpc_service import GrpcService
+from prephrase_daemon.own_code import keep_own_code
 from prephrase_daemon.workshop import Workshop
 from prephrase_proto.convert import MESSAGE_LIMITS
 from prephrase_proto.home import Address
@@ -21,7 +23,19 @@ from prephrase_proto.v1.prephrase_pb2_grpc import add_PrephraseServicer_to_serve
 
 Edge = Callable[[Workshop, Activity], AbstractAsyncContextManager[object]]
 
-_MAX_CALLS = 512
+_CHECK_SECONDS = 0.5
+_OPEN_FILES = 4_096
+
+
+def _allow_more_files() -> None:
+    """macOS allows 256 by default, which is fewer than the clients that are admitted."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= allowed < _OPEN_FILES:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES, most))
 
 
 async def serve(
@@ -30,9 +44,11 @@ async def serve(
     on_ready: Callable[[Address], None] = lambda _: None,
 ) -> None:
     """Run until stopped, or until idle for `idle_seconds`. `edge` opens another way in."""
+    keep_own_code()
+    _allow_more_files()
     workshop, activity, token = Workshop(), Activity(), secrets.token_urlsafe(32)
     options = [*MESSAGE_LIMITS, ("grpc.so_reuseport", 0)]
-    server = grpc.aio.server(options=options, maximum_concurrent_rpcs=_MAX_CALLS)
+    server = grpc.aio.server(options=options)
     add_PrephraseServicer_to_server(GrpcService(workshop, activity, token), server)  # type: ignore[no-untyped-call]
     checker = health.aio.HealthServicer()
     await checker.set("prephrase.v1.Prephrase", health_pb2.HealthCheckResponse.SERVING)
@@ -45,8 +61,7 @@ async def serve(
                 await _take_calls(address, activity, idle_seconds, on_ready)
         # A successor may start now, while the running jobs finish here.
         await checker.enter_graceful_shutdown()
-        while activity.calls:
-            await asyncio.sleep(0.1)
+        await activity.drain()
     except Timeout:
         raise DaemonError("another daemon is running; stop it with: prephrase stop") from None
     finally:
@@ -59,12 +74,17 @@ async def _take_calls(
     idle_seconds: float | None,
     on_ready: Callable[[Address], None],
 ) -> None:
-    idler = asyncio.create_task(activity.stop_when_idle(idle_seconds)) if idle_seconds else None
     address.publish()
+    path = Address.path()
     try:
         on_ready(address)
-        await activity.stopping.wait()
+        # Without its address file nobody could find this daemon, nor start another.
+        while path.exists() and not activity.stopping.is_set():
+            if idle_seconds and activity.is_idle_for(idle_seconds):
+                break
+            with suppress(TimeoutError):
+                await asyncio.wait_for(activity.stopping.wait(), _CHECK_SECONDS)
     finally:
-        Address.path().unlink(missing_ok=True)
-        if idler:
-            idler.cancel()
+        activity.stopping.set()
+        with suppress(OSError):  # Windows refuses while someone reads it.
+            path.unlink()

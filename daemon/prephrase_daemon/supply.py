@@ -1,11 +1,18 @@
 """The only way to an engine: from the cache if possible, else within the limits, and only once."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
-from prephrase.errors import EngineError, InputError, SetupError, SuspectSegmentError, UnsentError
+from prephrase.errors import (
+    InputError,
+    PrephraseError,
+    SetupError,
+    SuspectSegmentError,
+    UnsentError,
+)
 from prephrase.guards.translation import runs_away
 from prephrase.languages import LanguagePair
 from prephrase.roles import Engine
@@ -13,7 +20,9 @@ from prephrase.segment import Segment
 from prephrase_daemon.batching import answer_each
 from prephrase_daemon.cache import Cache, Entry, Kind
 from prephrase_daemon.ledger import Charge, Ledger
+from prephrase_daemon.programs import Program
 from prephrase_models.engines import EngineChoice
+from prephrase_models.engines.faults import is_wanted
 from prephrase_proto import convert
 from prephrase_proto.v1 import prephrase_pb2 as pb
 
@@ -22,9 +31,10 @@ _COST_NOTHING = (UnsentError, SuspectSegmentError, SetupError, InputError)
 
 @dataclass(eq=False)
 class Meter:
-    """The characters sent for one segment."""
+    """The characters sent for one segment, and whether more should be."""
 
     characters: int = 0
+    is_abandoned: bool = False  # Its search was cancelled.
 
 
 class Order(NamedTuple):
@@ -50,7 +60,17 @@ class Supply:
         ledger: Ledger,
     ) -> None:
         self._choice, self._cache, self._ledger = choice, cache, ledger
-        self._engine, self._languages = engine, languages
+
+        def translate(batch: list[Segment]) -> list[Segment]:
+            return engine.translate(batch, languages)
+
+        is_program = not (choice.runs_here or choice.service)
+        self._answer: Callable[[list[Segment]], list[Segment | Exception]] = (
+            Program(translate, paid=choice.paid).answer
+            if is_program
+            else partial(answer_each, translate)
+        )
+        self._must_finish = is_program and choice.paid  # Stopping it would waste what it has paid.
         self._in_flight: set[bytes] = set()
         self._landed = threading.Condition()
 
@@ -105,16 +125,15 @@ class Supply:
         )
         return answers
 
-    def _translate(self, batch: list[Segment]) -> list[Segment]:
-        try:
-            return self._engine.translate(batch, self._languages)
-        except SuspectSegmentError as error:
-            if self._choice.paid and not self._choice.service:
-                raise EngineError(str(error)) from None  # A program may have paid before it failed.
-            raise
-
     def _buy(self, groups: Sequence[list[Order]]) -> list[Segment | Exception]:
-        replies = answer_each(self._translate, [payer.source for payer, *_ in groups])
+        meters = [order.meter for group in groups for order in group]
+        asking = is_wanted.set(lambda: self._must_finish or not all(m.is_abandoned for m in meters))
+        try:
+            replies = self._answer([payer.source for payer, *_ in groups])
+        except PrephraseError as error:  # It still needs settling in the ledger.
+            replies = [error] * len(groups)
+        finally:
+            is_wanted.reset(asking)
         self._cache.write(
             [
                 Entry(key, Kind.REPLY, convert.segment_message(reply).SerializeToString())

@@ -1,24 +1,13 @@
+import functools
 import subprocess
 import sys
 
 import psutil
 import pytest
-from running import COMMAND, UPPER, prephrase, wait_until
+from running import COMMAND, UPPER, has_exited, pid_of_daemon, prephrase, wait_until
 
 from prephrase_proto import launch
 from prephrase_proto.home import Address
-
-
-def pid_of_daemon():
-    with launch.connect() as client:
-        return client.status().pid
-
-
-def has_exited(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_commands_that_start_at_once_share_one_daemon(own_home):
@@ -37,7 +26,7 @@ def test_only_the_user_can_read_the_token(client):
 def test_a_daemon_of_another_version_is_replaced(own_home, monkeypatch):
     old = pid_of_daemon()
     assert pid_of_daemon() == old
-    monkeypatch.setattr(launch, "build_version", lambda: "another")
+    monkeypatch.setattr(launch, "build_version", functools.cache(lambda: "another"))
     assert pid_of_daemon() != old
     wait_until(lambda: has_exited(old))
 

@@ -1,18 +1,15 @@
 """The commands, a real daemon and a fake paid service."""
 
 import argparse
-import subprocess
 
 import keyring
-import psutil
 import pytest
 from fake_services import KEY, fake_service
-from running import COMMAND, prephrase, read_rows, wait_until
+from running import prephrase, read_rows
 
 from prephrase.errors import SetupError, UsageError
 from prephrase_connectors.keys import store_key
 from prephrase_connectors.settings import Settings
-from prephrase_proto.home import Address
 
 FLAGS = ["--from", "en", "--to", "de", "--engine", "deepl"]
 PLAIN = [*FLAGS, "--method", "none"]
@@ -63,20 +60,6 @@ def test_a_job_stops_at_the_cap_keeps_what_it_has_and_resumes(server, file, tmp_
     assert "CONFIDENTIAL" in (tmp_path / "a.de.txt").read_text() and server.characters == 2_100
     assert prephrase("translate", file, *PLAIN).returncode == 0
     assert server.characters == 8_400
-
-
-def test_a_killed_daemon_loses_only_the_requests_under_way(server, file, tmp_path):
-    server.faults, server.lasting_fault = [None] * 3, "hang"
-    with subprocess.Popen([*COMMAND, "translate", file, *PLAIN], stderr=subprocess.PIPE) as job:
-        wait_until(lambda: len(server.calls) == 3 + 4)
-        psutil.Process(Address.read().pid).kill()
-    assert job.returncode == 1
-    answered = {text for call in server.calls[:3] for text in call.texts}
-    server.lasting_fault = None
-    assert prephrase("translate", file, *PLAIN).returncode == 0
-    assert all(server.billed.count(text) == 1 for text in answered)
-    assert (tmp_path / "a.de.txt").read_text() == file.read_text().upper()
-    assert f"today: {server.characters:,}" in prephrase("status").stdout
 
 
 def test_the_key_is_the_commands_own_and_not_the_daemons(server, file, monkeypatch):

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ SETTLE_SECONDS = 2
 FIRST_RETRY_SECONDS = 15
 LONGEST_RETRY_SECONDS = 15 * 60
 
+_JUNCTION = 0xA0000003
 _TEMPORARY_STARTS = (".", "~", "$recycle.bin", "__macosx", "@eadir")
 _TEMPORARY_ENDS = (
     *("~", "#", ".tmp", ".temp", ".bak", ".swp", ".lock", ".lck"),
@@ -112,6 +114,9 @@ class Inbox:
     def _is_wanted(self, path: Path) -> bool:
         if _is_temporary(path.name):
             return False
+        with suppress(OSError):  # os.walk does not take Windows' junctions for links.
+            if sys.platform == "win32" and path.lstat().st_reparse_tag == _JUNCTION:
+                return False
         # Compared on disk, since a name may be spelled in another case.
         with suppress(OSError):
             named = (each for each in self._excluded if each.name.lower() == path.name.lower())

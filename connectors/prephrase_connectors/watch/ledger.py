@@ -49,11 +49,14 @@ class Ledger:
     def add(self, name: Path, version: bytes, output: Path, complete: bytes | None) -> None:
         """`complete` is the output's content, or None if some of its segments failed."""
         output_version = None if complete is None else hashlib.sha256(complete).digest()
-        with self._database:
-            self._database.execute(
-                "REPLACE INTO done VALUES (?, ?, ?, ?)",
-                (os.fsencode(name), version, os.fsencode(output), output_version),
-            )
+        try:
+            with self._database:
+                self._database.execute(
+                    "REPLACE INTO done VALUES (?, ?, ?, ?)",
+                    (os.fsencode(name), version, os.fsencode(output), output_version),
+                )
+        except sqlite3.OperationalError as error:
+            raise SetupError(f"cannot record it in {home()}: {error}") from None
 
 
 @contextmanager
@@ -71,6 +74,8 @@ def open_ledger(*identity: object) -> Iterator[Ledger]:
             if database.execute("PRAGMA user_version").fetchone()[0] > _FORMAT:
                 raise SetupError(f"{path}: written by a newer Prephrase; upgrade, or delete it")
             database.executescript(_SCHEMA)
+        except sqlite3.OperationalError as error:  # The disk is full; the file is sound.
+            raise SetupError(f"{path}: {error}") from None
         except sqlite3.DatabaseError as error:
             raise SetupError(f"{path}: {error}; delete it to process all files afresh") from None
         yield Ledger(database)

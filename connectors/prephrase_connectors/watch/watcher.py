@@ -9,7 +9,7 @@ from pathlib import Path
 
 from prephrase.errors import InputError, PrephraseError, UsageError
 from prephrase.result import Failure
-from prephrase_connectors.files import write_atomically, write_sparing_edits
+from prephrase_connectors.files import check_writable, write_atomically, write_sparing_edits
 from prephrase_connectors.formats import SUFFIXES
 from prephrase_connectors.jobs import DoneFile, Plan, Row, process_file
 from prephrase_connectors.report import renderer_for
@@ -25,6 +25,12 @@ def say(message: str) -> None:
     print(time.strftime("%H:%M:%S"), line, file=sys.stderr, flush=True)
 
 
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
+
+
 class Watcher:
     def __init__(
         self, inbox: Inbox, outbox: Path, plan: Plan, ledger: Ledger, report: Path | None
@@ -32,6 +38,7 @@ class Watcher:
         self.inbox = inbox
         self._outbox, self._plan, self._ledger, self._report = outbox, plan, ledger, report
         self._rows: dict[Path, list[Row]] = {}
+        self._unwritten: dict[Path, tuple[bytes, DoneFile]] = {}  # Paid for, so kept until written.
 
     def handle(self, arrival: Arrival) -> None:
         """Whatever goes wrong with one file, the rest go on."""
@@ -48,8 +55,12 @@ class Watcher:
         except (InputError, UsageError) as error:
             self._fail(arrival, str(error), _WHEN_CHANGED)
         except (PrephraseError, OSError) as error:  # The engine is down, or the file is locked.
+            # Windows keeps a file locked while it is being copied.
+            is_copying = isinstance(error, PermissionError) and error.filename == str(folder / name)
+            is_first_try = not arrival.retries
             self.inbox.retry(arrival)
-            self._fail(arrival, str(error), _SOON)
+            if not (is_copying and is_first_try):
+                self._fail(arrival, _describe(error), _SOON)
         except Exception as error:
             traceback.print_tb(error.__traceback__)
             self._fail(arrival, f"a fault in Prephrase ({type(error).__name__})", _WHEN_CHANGED)
@@ -62,8 +73,9 @@ class Watcher:
         if self.inbox.defer_if_changed(arrival):
             return
         known = self._ledger.result_for(name, version)
-        done = process_file(path, self._plan) if known is None else DoneFile([], 0, known)
+        done = self._translate(name, version) if known is None else DoneFile([], 0, known)
         if self.inbox.defer_if_changed(arrival):
+            self._unwritten.pop(name, None)
             return  # The next scan finds its new state.
 
         failures = [
@@ -77,14 +89,29 @@ class Watcher:
         else:
             self._note(name).unlink(missing_ok=True)
         self._ledger.add(name, version, output, None if failures else done.content)
+        self._unwritten.pop(name, None)
 
         facts = [f"wrote {output}"]
         if known is None:
             facts.append(f"{len(done.rows) - len(failures):,} segment(s) done")
             self._update_report(name, done.rows)
         facts += [f"{len(failures):,} failed"] if failures else []
-        facts += [f"{name.name} there has edits and stays"] if output.name != name.name else []
+        facts += (
+            [f"{name.name} there is open or has edits, and stays"]
+            if output.name != name.name
+            else []
+        )
         say(f"{name}: {'; '.join(facts)}")
+
+    def _translate(self, name: Path, version: bytes) -> DoneFile:
+        held = self._unwritten.get(name)
+        if not held or held[0] != version:
+            check_writable(self._outbox / name, self.inbox.folder / name)
+            held = self._unwritten[name] = (
+                version,
+                process_file(self.inbox.folder / name, self._plan),
+            )
+        return held[1]
 
     def _fail(self, arrival: Arrival, message: str, outlook: str) -> None:
         if self.inbox.defer_if_changed(arrival):

@@ -12,7 +12,7 @@ from aiohttp import web
 
 from prephrase.errors import EngineError, OutOfBudgetError, PrephraseError, SetupError
 from prephrase.languages import LanguagePair
-from prephrase_daemon.activity import Activity
+from prephrase_daemon.activity import Activity, Gate, OverloadError
 from prephrase_daemon.brief import Brief
 from prephrase_daemon.http import apy, deepl, libretranslate, omegat, opus_cat
 from prephrase_daemon.http.access import Access
@@ -31,7 +31,9 @@ _DIALECTS = {
 # Weblate drops a service for 30 minutes, and says nothing, after a 429, 456 or 503. DeepL's
 # clients repeat a request after any 5xx, which the engine has already been given several tries at.
 _STATUS_OF_ERROR = {OutOfBudgetError: 402, EngineError: 424}
-
+_MOST_REQUESTS = 256
+_SECONDS_FOR_A_BODY = 30
+_WSAEACCES = 10013
 
 _NO_DIALECT = Dialect({}, libretranslate.DIALECT.failure)
 
@@ -42,6 +44,13 @@ def _find(path: str) -> tuple[Dialect, str]:
         return _DIALECTS[steps[0]], "/".join(steps[1:])
     # DeepL's Python client drops the last step of a server_url that has no closing slash.
     return deepl.DIALECT if steps[:1] in (["v2"], ["v3"]) else _NO_DIALECT, "/".join(steps)
+
+
+def _overloaded(request: web.Request, error: OverloadError) -> web.Response:
+    is_weblate = request.headers.get("User-Agent", "").startswith("Weblate")
+    response = _find(request.path)[0].failure(424 if is_weblate else 429, str(error))
+    response.headers["Retry-After"] = "1"
+    return response
 
 
 class HttpEdge:
@@ -70,7 +79,11 @@ class HttpEdge:
             self._access.check_sender(request)
             if request.path == "/":  # Lets a client see who has the port before it sends a token.
                 return reply({"service": "prephrase", "pid": os.getpid()})
-            fields = await Fields.read(request)
+            try:
+                async with asyncio.timeout(_SECONDS_FOR_A_BODY):
+                    fields = await Fields.read(request)
+            except TimeoutError:
+                raise web.HTTPRequestTimeout(text="the request's body did not arrive") from None
             self._access.check_token(request, fields)
             if path not in dialect.routes:
                 return dialect.failure(404, "Prephrase does not offer this path")
@@ -92,7 +105,8 @@ class HttpEdge:
         try:
             await web.TCPSite(runner, host, self._port).start()
         except OSError as error:
-            in_use = error.errno == errno.EADDRINUSE
+            # Windows denies access to a port that another program holds exclusively.
+            in_use = error.errno == errno.EADDRINUSE or getattr(error, "winerror", 0) == _WSAEACCES
             if in_use or host != "::1" or not runner.addresses:  # Many machines have no IPv6.
                 cause = "another program uses the port" if in_use else error.strerror
                 raise SetupError(f"cannot listen on {host}, port {self._port}: {cause}") from None
@@ -100,9 +114,14 @@ class HttpEdge:
 
     @asynccontextmanager
     async def __call__(self, workshop: Workshop, activity: Activity) -> AsyncIterator[None]:
+        gate = Gate(activity, _MOST_REQUESTS)
+
         async def handle(request: web.Request) -> web.Response:
-            with activity.call():
-                response = await self._answer(request, workshop)
+            try:
+                with gate():
+                    response = await self._answer(request, workshop)
+            except OverloadError as error:
+                response = _overloaded(request, error)
             response.headers["Cache-Control"] = "no-store"
             return response
 
@@ -112,7 +131,11 @@ class HttpEdge:
         silence = logging.Logger("http")
         silence.disabled = True
         runner = web.AppRunner(
-            application, access_log=None, logger=silence, max_line_size=MAX_REQUEST_BYTES
+            application,
+            access_log=None,
+            logger=silence,
+            max_line_size=MAX_REQUEST_BYTES,
+            handler_cancellation=True,  # A client that has gone must not keep its place.
         )
         await runner.setup()
         try:

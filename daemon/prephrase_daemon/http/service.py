@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import permutations
 from typing import NamedTuple
 
+from prephrase.concurrency import each
 from prephrase.errors import InputError, PrephraseError, SetupError
 from prephrase.languages import LanguagePair, primary_language, standard_tag
 from prephrase.options import Options, Term
@@ -90,11 +91,15 @@ class Service:
         memory = await asyncio.to_thread(self._choices.memory, languages)
         options = replace(self._choices.options, glossary=terms, memory=memory)
         opening = asyncio.create_task(Job.open(self._workshop, options, languages, urgent=urgent))
-        await asyncio.wait([opening], timeout=self._deadline(_SHARE) - time.monotonic())
-        if not opening.done() and self._workshop.models.store.preparing:
-            opening.cancel()  # The download goes on, and would outlast any client's patience.
-            raise SetupError("a model is being downloaded (first use only); try again in a while")
-        return await opening
+        try:
+            await asyncio.wait([opening], timeout=self._deadline(_SHARE) - time.monotonic())
+            if not opening.done() and self._workshop.models.store.preparing:
+                raise SetupError(
+                    "a model is being downloaded (first use only); try again in a while"
+                )
+            return await opening
+        finally:
+            opening.cancel()  # A download goes on, and would outlast any client's patience.
 
     async def translate(
         self, segments: Sequence[Segment], languages: LanguagePair, *, will_align: bool = False
@@ -105,16 +110,10 @@ class Service:
         encoder = model_for("aligner", self._choices.options)
         is_cold = encoder.name not in self._workshop.models.loaded
         deadline = self._deadline(_SHORT_SHARE if will_align or is_cold else _SHARE)
-        tasks = {
-            segment: asyncio.create_task(job.translate(segment, deadline))
-            for segment in dict.fromkeys(segments)
-        }
-        try:
-            await asyncio.gather(*tasks.values())
-        finally:
-            for task in tasks.values():
-                task.cancel()
-        return [tasks[segment].result() for segment in segments]
+        distinct = list(dict.fromkeys(segments))
+        results = await each(job.translate(segment, deadline) for segment in distinct)
+        result_of = dict(zip(distinct, results, strict=True))
+        return [result_of[segment] for segment in segments]
 
     async def prefetch(self, segments: Sequence[Segment], languages: LanguagePair) -> None:
         _check_size(segments)

@@ -1,11 +1,13 @@
 """Apertium, the rule-based engine, as installed on this computer."""
 
 import shutil
-import subprocess
 
 from prephrase.errors import SetupError, UsageError
 from prephrase.languages import LanguagePair
 from prephrase_models.engines.command import LineEngine, run_lines
+from prephrase_models.engines.processes import run_program
+
+_SECONDS_TO_LIST = 30
 
 
 class ApertiumEngine(LineEngine):
@@ -15,9 +17,9 @@ class ApertiumEngine(LineEngine):
             raise SetupError("apertium is not installed; see https://wiki.apertium.org")
         self._program = program
         self._modes: dict[LanguagePair, str] = {}
-        listing = subprocess.run([program, "-l"], capture_output=True, text=True, check=False)
+        listing = run_program([program, "-l"], b"", None, _SECONDS_TO_LIST).decode(errors="replace")
         # The shortest name comes last and wins: eng-spa rather than a variant of it.
-        for mode in sorted(listing.stdout.split(), key=len, reverse=True):
+        for mode in sorted(listing.split(), key=len, reverse=True):
             try:
                 source, target = mode.split("-")
                 self._modes[LanguagePair.parse(source, target).primary()] = mode

@@ -1,18 +1,16 @@
 """Any program as an engine: a line in, a line out, in UTF-8."""
 
 import hashlib
-import shlex
 import shutil
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-import psutil
-
-from prephrase.errors import EngineError, SetupError, SuspectSegmentError, UsageError
+from prephrase.errors import SetupError, SuspectSegmentError, UsageError
 from prephrase.languages import LanguagePair
+from prephrase.programs import command_words
 from prephrase.segment import Segment
 from prephrase.text import line_spans, splice
+from prephrase_models.engines.processes import run_program
 from prephrase_models.engines.stamps import stamp
 
 _SECONDS_TO_START = 60
@@ -22,26 +20,8 @@ _SECONDS_A_LINE = 2
 def run_lines(arguments: Sequence[str], lines: Sequence[str], folder: str | None) -> list[str]:
     """Run a program once over all the lines. Most filters hold their output until input ends."""
     name = Path(arguments[0]).name
-    try:
-        process = psutil.Popen(
-            arguments,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,  # It may quote the text, which no log may hold.
-            cwd=folder,
-        )
-    except OSError as error:
-        raise SetupError(f"cannot run {name}: {error.strerror}") from None
-    timeout = _SECONDS_TO_START + _SECONDS_A_LINE * len(lines)
-    try:
-        output, _ = process.communicate("".join(f"{line}\n" for line in lines).encode(), timeout)
-    except subprocess.TimeoutExpired:
-        for member in [*process.children(recursive=True), process]:
-            member.kill()
-        process.communicate()
-        raise EngineError(f"{name} gave no answer within {timeout} seconds") from None
-    if process.returncode:
-        raise SuspectSegmentError(f"{name} failed with exit status {process.returncode}")
+    data = "".join(f"{line}\n" for line in lines).encode()
+    output = run_program(arguments, data, folder, _SECONDS_TO_START + _SECONDS_A_LINE * len(lines))
     try:
         answers = [line.decode("utf-8-sig").strip() for line in output.splitlines()]
     except UnicodeDecodeError:
@@ -73,7 +53,7 @@ class CommandEngine(LineEngine):
     def __init__(self, command: str, folder: str | None, search_path: str | None) -> None:
         """`folder` and `search_path` are the caller's, which may differ from the daemon's."""
         try:
-            program, *arguments = shlex.split(command)
+            program, *arguments = command_words(command)
         except ValueError:
             raise UsageError("write the engine as command:PROGRAM ARGS, quotes closed") from None
         is_path = Path(program).name != program

@@ -1,7 +1,8 @@
-"""What a service's failure means: whether to try again, and whether it may have cost money."""
+"""What an engine's failure means: whether to try again, and whether it may have cost money."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from prephrase.errors import (
@@ -13,6 +14,7 @@ from prephrase.errors import (
 )
 
 QUOTA_SPENT = 456  # DeepL's status; adapters give it for their own service's way of saying so.
+REST_SECONDS = 15  # For which an engine that is down is left alone.
 
 _ATTEMPTS_TO_CONNECT = 4
 _ATTEMPTS_IN_AN_OUTAGE = 6
@@ -22,6 +24,23 @@ _ATTEMPTS_IF_THROTTLED = 8  # The pauses add up to over a minute, which most rat
 _NEVER_CONNECTED = re.compile(r"ConnectionRefused|gaierror|NewConnection|Connect(Error|Timeout)")
 _UNTRUSTED = re.compile(r"SSLCertVerification")
 _TIMED_OUT = re.compile(r"Timeout")
+
+
+# Set around a call to an engine, by a caller whose clients may leave meanwhile.
+is_wanted: ContextVar[Callable[[], bool]] = ContextVar("is_wanted", default=lambda: True)
+
+
+class AbandonedError(UnsentError):
+    """Nobody waits for the answer any more."""
+
+
+class HungError(SuspectSegmentError):
+    """A program ran past its time limit."""
+
+
+def check_wanted() -> None:
+    if not is_wanted.get()():
+        raise AbandonedError("the job was cancelled")
 
 
 class Refusal(NamedTuple):

@@ -18,8 +18,16 @@ from prephrase.languages import LanguagePair, primary_language, standard_tag
 from prephrase.segment import Segment, Span
 from prephrase.services import SERVICES, Field, variable_for
 from prephrase.text import sentence_spans, splice
-from prephrase_models.engines.faults import BusyError, Refusal, explain
+from prephrase_models.engines.faults import (
+    REST_SECONDS,
+    AbandonedError,
+    BusyError,
+    Refusal,
+    check_wanted,
+    explain,
+)
 from prephrase_models.engines.markup import from_markup, to_markup
+from prephrase_models.installing import install_command
 from prephrase_models.memory import Memory, example_characters
 
 T = TypeVar("T")
@@ -29,7 +37,6 @@ TRADITIONAL_CHINESE = ("zh-Hant", "zh-TW", "zh-HK", "zh-MO")
 _BACK_OFF = tenacity.wait_exponential(0.5, max=30) + tenacity.wait_random(0, 0.25)
 _LONGEST_PAUSE = 60
 _FAILURES_BEFORE_A_REST = 3
-_REST_SECONDS = 15
 _CONTEXT_CHARACTERS = 3_000
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")  # JSON can carry it, but no file can.
 _FORMALITIES = (None, "formal", "informal")
@@ -166,7 +173,7 @@ class ServiceEngine:
                 try:
                     self._client = self.connect()
                 except ImportError:
-                    install = f'pip install "prephrase[{self.name}]"'
+                    install = install_command(self.name)
                     raise SetupError(f"{self.name} needs its SDK; run: {install}") from None
                 except ValueError:
                     raise UsageError(f"an option for {self.name} is not valid") from None
@@ -188,6 +195,7 @@ class ServiceEngine:
         client = self._connected()
 
         def attempt() -> T:
+            check_wanted()  # Or a throttled request would be bought long after its job had ended.
             try:
                 return call(client)
             except EngineError:
@@ -204,9 +212,9 @@ class ServiceEngine:
             answer = retrying(attempt) if retry else attempt()
         except EngineError as error:
             # Without a rest, each batch of a file would wait out a dead service by itself.
-            self._failures += not isinstance(error, SuspectSegmentError)
+            self._failures += not isinstance(error, SuspectSegmentError | AbandonedError)
             if self._failures >= _FAILURES_BEFORE_A_REST:
-                self._rest = (time.monotonic() + _REST_SECONDS, str(error))
+                self._rest = (time.monotonic() + REST_SECONDS, str(error))
             raise
         self._failures = 0
         return answer
