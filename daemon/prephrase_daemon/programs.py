@@ -45,7 +45,7 @@ class Program:
         self._proof = None
         if isinstance(error, HungError):  # Or each batch of a file would wait for it in turn.
             self._rest = (time.monotonic() + REST_SECONDS, str(error))
-        return EngineError(str(error))
+        return (EngineError if self._paid else UnsentError)(str(error))
 
     def _try_singly(self, batch: list[Segment], answers: _Answers) -> None:
         """Until it has worked once, it gets one segment at a time, and so a short time limit."""

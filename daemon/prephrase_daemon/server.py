@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 import grpc
-from filelock import Timeout
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from prephrase.errors import DaemonError
@@ -18,7 +17,7 @@ from prephrase_daemon.own_code import keep_own_code
 from prephrase_daemon.workshop import Workshop
 from prephrase_proto.convert import MESSAGE_LIMITS
 from prephrase_proto.home import Address
-from prephrase_proto.launch import daemon_lock
+from prephrase_proto.locks import daemon_lock
 from prephrase_proto.v1.prephrase_pb2_grpc import add_PrephraseServicer_to_server
 
 Edge = Callable[[Workshop, Activity], AbstractAsyncContextManager[object]]
@@ -54,7 +53,9 @@ async def serve(
     await checker.set("prephrase.v1.Prephrase", health_pb2.HealthCheckResponse.SERVING)
     health_pb2_grpc.add_HealthServicer_to_server(checker, server)
     try:
-        with daemon_lock().acquire(timeout=1):
+        with daemon_lock(1) as is_held:
+            if not is_held:
+                raise DaemonError("another daemon is running; stop it with: prephrase stop")
             address = Address(server.add_insecure_port("127.0.0.1:0"), token, os.getpid())
             await server.start()
             async with edge(workshop, activity) if edge else nullcontext():
@@ -62,8 +63,6 @@ async def serve(
         # A successor may start now, while the running jobs finish here.
         await checker.enter_graceful_shutdown()
         await activity.drain()
-    except Timeout:
-        raise DaemonError("another daemon is running; stop it with: prephrase stop") from None
     finally:
         await server.stop(grace=1)
 
@@ -76,15 +75,24 @@ async def _take_calls(
 ) -> None:
     address.publish()
     path = Address.path()
+    published = path.read_bytes()
+
+    def is_findable() -> bool:
+        try:
+            return path.read_bytes() == published
+        except OSError as error:  # A virus scanner may hold it for a moment.
+            return not isinstance(error, FileNotFoundError)
+
     try:
         on_ready(address)
         # Without its address file nobody could find this daemon, nor start another.
-        while path.exists() and not activity.stopping.is_set():
+        while is_findable() and not activity.stopping.is_set():
             if idle_seconds and activity.is_idle_for(idle_seconds):
                 break
             with suppress(TimeoutError):
                 await asyncio.wait_for(activity.stopping.wait(), _CHECK_SECONDS)
     finally:
         activity.stopping.set()
-        with suppress(OSError):  # Windows refuses while someone reads it.
-            path.unlink()
+        if Address.read() == address:  # If the folder was deleted, it may be a successor's.
+            with suppress(OSError):  # Windows refuses while someone reads it.
+                path.unlink()
