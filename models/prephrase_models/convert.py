@@ -1,72 +1,26 @@
-"""Download one model and prepare it: most are converted to int8 CTranslate2.
-
-This runs as a program of its own, so that torch and the full-size weights never enter the daemon.
-It prints JSON lines: progress, and the cause if it fails.
-"""
+"""Prepares a model from its published files: most are converted to int8 CTranslate2."""
 
 import json
 import os
 import shutil
-import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import regex
-from huggingface_hub import snapshot_download
-from huggingface_hub.errors import GatedRepoError, LocalEntryNotFoundError, RepositoryNotFoundError
-from tqdm.auto import tqdm
 
+from prephrase_models.download import COMET_FILES, SMALL_FILES, cached
 from prephrase_models.engines.translator import LANGUAGE_MARK, TRANSLATOR_FILE
-from prephrase_models.store import GATED
 
 _JAPANESE_WORD = regex.compile(r"[\p{Han}\p{Katakana}][\p{Han}\p{Hiragana}\p{Katakana}ー]+")
-_SMALL_FILES = ["*.json", "*.txt", "*.model", "*.spm"]
-_COMET_FILES = ["hparams.yaml", "checkpoints/model.ckpt"]
 _METRICX_TOKENIZER = "google/mt5-xl"
 _METRICX_SCORE_TOKEN = 250089
 _TRANSLATORS = ("marian", "m2m_100", "mbart", "t5", "mt5")
-_CAUSES = {
-    GatedRepoError: GATED,
-    RepositoryNotFoundError: "the hub has no such model, or it is private",
-    LocalEntryNotFoundError: "the hub cannot be reached, or refuses it",
-}
-
-
-def _say(**fields: object) -> None:
-    print(json.dumps(fields), flush=True)
-
-
-class _DownloadProgress(tqdm):  # type: ignore[type-arg]
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        kwargs.pop("name", None)
-        super().__init__(*args, **{**kwargs, "disable": False})
-
-    def display(self, msg: str | None = None, pos: int | None = None) -> None:
-        if self.unit == "B":
-            _say(stage="downloading", done=int(self.n), total=int(self.total or 0))
-
-
-def _files(hub: str, patterns: Sequence[str]) -> Path:
-    if Path(hub).is_absolute():
-        return Path(hub)
-    nested = [] if any("/" in pattern for pattern in patterns) else ["*/*"]
-    folder = snapshot_download(
-        hub, allow_patterns=list(patterns), ignore_patterns=nested, tqdm_class=_DownloadProgress
-    )
-    return Path(folder)
-
-
-def download(hub: str, file: str, kind: str) -> Path:
-    if kind in ("gguf", "comet"):
-        return _files(hub, [file] if file else _COMET_FILES)
-    folder = _files(hub, [*_SMALL_FILES, "*.safetensors"])
-    return folder if any(folder.glob("*.safetensors")) else _files(hub, ["pytorch_model*.bin"])
+_BLOCK_ROWS = 4096
 
 
 def _keep(file: Path, output: Path) -> None:
-    """A hard link outlives the hub's cache, and takes no more room."""
+    """A hard link outlives the download, and takes no more room."""
     output.mkdir(parents=True, exist_ok=True)
     if not file.is_file():
         raise FileNotFoundError(f"it has no file {file.name}")
@@ -80,11 +34,11 @@ def _keep_comet(source: Path, output: Path) -> None:
     """COMET would ask the hub for its encoder's tokenizer at every start."""
     import yaml
 
-    for name in _COMET_FILES:
+    for name in COMET_FILES:
         _keep(source / name, output)
     encoder = yaml.safe_load((output / "hparams.yaml").read_bytes())["pretrained_model"]
-    folder = _files(encoder, _SMALL_FILES)
-    for file in (file for pattern in _SMALL_FILES for file in folder.glob(pattern)):
+    folder = cached(encoder, SMALL_FILES)
+    for file in (file for pattern in SMALL_FILES for file in folder.glob(pattern)):
         _keep(file, output / "encoder")
 
 
@@ -94,7 +48,7 @@ def _keep_metricx(source: Path, output: Path) -> None:
     from safetensors import safe_open
 
     tokenizer = source if (source / "spiece.model").is_file() else None
-    _keep((tokenizer or _files(_METRICX_TOKENIZER, ["spiece.model"])) / "spiece.model", output)
+    _keep((tokenizer or cached(_METRICX_TOKENIZER, ["spiece.model"])) / "spiece.model", output)
     weights = sorted(source.glob("*.safetensors")) or sorted(source.glob("pytorch_model*.bin"))
     for file in [source / "config.json", *source.glob("*.index.json"), *weights]:
         _keep(file, output)
@@ -155,11 +109,11 @@ def _describe_translator(source: Path, tokenizer: Any, output: Path) -> None:
         converted = json.loads((output / "config.json").read_bytes())
         converted["decoder_start_token"] = tokenizer.eos_token if is_50 else None
         converted["bos_token"] = "<s>"
-        (output / "config.json").write_text(json.dumps(converted))
+        (output / "config.json").write_text(json.dumps(converted), encoding="ascii")
     tokens = [*tokenizer.get_vocab(), *getattr(tokenizer, "lang_code_to_token", {}).values()]
     marks = [token for token in dict.fromkeys(tokens) if LANGUAGE_MARK.fullmatch(token)]
     description = {"family": family, "prompts": prompts, "marks": marks}
-    (output / TRANSLATOR_FILE).write_text(json.dumps(description))
+    (output / TRANSLATOR_FILE).write_text(json.dumps(description), encoding="ascii")
 
 
 def _mended(model: Any) -> Any:
@@ -172,6 +126,40 @@ def _mended(model: Any) -> Any:
         start = decoder.embed_tokens.weight.data[model.config.decoder_start_token_id]
         decoder.embed_positions.weight.data[0] += start * decoder.embed_scale
     return model
+
+
+def _quantise(layer: Any, name: str, value: Any) -> None:
+    """CTranslate2 would hold three copies of a matrix, and LaBSE has one of 1.5 GB.
+
+    Each row has a scale of its own, so a block at a time gives the same bytes.
+    """
+    from ctranslate2.specs.common_spec import EmbeddingsSpec
+    from ctranslate2.specs.model_spec import NumpyVariable, Variable
+
+    key = name.rpartition("/")[2]
+    if not (isinstance(value, Variable) and value.shape and hasattr(layer, f"{key}_scale")):
+        return
+    matrix = value.to("float32").numpy()
+    weights, scales = np.empty(matrix.shape, np.int8), np.empty(len(matrix), np.float32)
+    for start in range(0, len(matrix), _BLOCK_ROWS):
+        rows, block = slice(start, start + _BLOCK_ROWS), EmbeddingsSpec()
+        block.weight = matrix[rows].copy()
+        block.validate()
+        block.optimize("int8")
+        weights[rows], scales[rows] = block.weight.numpy(), block.weight_scale.numpy()
+    setattr(layer, key, NumpyVariable(weights))
+    setattr(layer, f"{key}_scale", NumpyVariable(scales))
+
+
+def _save_as_int8(model: Any, output: Path) -> None:
+    from ctranslate2.specs.model_spec import visit_spec
+
+    model.validate()
+    model.optimize()
+    visit_spec(model, _quantise)
+    shutil.rmtree(output, ignore_errors=True)
+    output.mkdir(parents=True)
+    model.save(str(output))
 
 
 def _convert(source: Path, kind: str, layers: int, output: Path) -> None:
@@ -199,7 +187,7 @@ def _convert(source: Path, kind: str, layers: int, output: Path) -> None:
     architecture = json.loads((source / "config.json").read_bytes()).get("model_type")
     if kind == "translator" and architecture not in _TRANSLATORS:
         raise ValueError(f"it is a {architecture} model, not one of {', '.join(_TRANSLATORS)}")
-    Converter(str(source)).convert(str(output), quantization="int8", force=True)
+    _save_as_int8(Converter(str(source))._load(), output)
     tokenizer = transformers.AutoTokenizer.from_pretrained(str(source))
     if backend := getattr(tokenizer, "backend_tokenizer", None):
         backend.no_truncation()
@@ -223,23 +211,3 @@ def prepare(source: Path, file: str, kind: str, layers: int, output: Path) -> No
         _keep_metricx(source, output)
     else:
         _convert(source, kind, layers, output)
-
-
-def main(hub: str, file: str, kind: str, layers: str, output: str) -> int:
-    verb = "download"
-    try:
-        shutil.rmtree(output, ignore_errors=True)
-        source = download(hub, file, kind)
-        verb = "convert"
-        _say(stage="converting")
-        prepare(source, file, kind, int(layers), Path(output))
-    except Exception as error:
-        known = (cause for kind, cause in _CAUSES.items() if isinstance(error, kind))
-        first_line = str(error).strip().partition("\n")[0].rstrip(".")
-        _say(verb=verb, error=next(known, first_line or type(error).__name__))
-        return 1
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))

@@ -4,6 +4,7 @@ from importlib import invalidate_caches
 from importlib.metadata import distributions
 
 from prephrase.errors import SetupError
+from prephrase_models.installing import install_command
 
 # Each extra, and a distribution that it installs.
 EXTRAS = {
@@ -15,6 +16,7 @@ EXTRAS = {
     "google": "google-cloud-translate",
     "llm": "llama-cpp-python",
     "openai": "openai",
+    "train": "scikit-learn",
     "vectors": "faiss-cpu",
 }
 EXTRA_OF_KIND = {"comet": "comet", "gguf": "llm", "server": "openai"}
@@ -28,6 +30,5 @@ def is_installed(extra: str) -> bool:
 def require(extra: str | None, user: str) -> None:
     if extra and not is_installed(extra):
         # The running daemon may belong to another environment, or hold older libraries.
-        raise SetupError(
-            f'{user} needs an extra; run: pip install "prephrase[{extra}]", then: prephrase stop'
-        )
+        remedy = f"run: {install_command(extra)}, then: prephrase stop"
+        raise SetupError(f"{user} needs the {extra} extra; {remedy}")

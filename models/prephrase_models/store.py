@@ -6,19 +6,22 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import platformdirs
-from filelock import FileLock
 
-from prephrase.errors import SetupError
+from prephrase.errors import PrephraseError, SetupError
 from prephrase.options import Options
 from prephrase_models.catalogue import Entry, models_for
 from prephrase_models.extras import EXTRA_OF_KIND, require
+from prephrase_models.model_folder import MISSING, damage_in, scratch_of
+
+T = TypeVar("T")
 
 _LAYOUT_VERSION = 1
-GATED = "it is gated"
 
 
 class Preparation(NamedTuple):
@@ -55,64 +58,69 @@ def fingerprint(options: Options) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def _advice(entry: Entry, failure: dict[str, str]) -> str:
-    page = f"https://huggingface.co/{entry.hub}"
-    if failure["verb"] != "download":
-        return ""
-    if entry.gated or failure["error"] == GATED:
-        return f"; accept its licence at {page}, then run: hf auth login"
-    return f"; check the name and the network, or download it from {page} and give its path"
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
 
 
 class Store:
     def __init__(self) -> None:
         default = platformdirs.user_cache_path("prephrase", appauthor=False) / "models"
         self._root = Path(os.environ.get("PREPHRASE_MODELS") or default)
+        self._locks: dict[Path, threading.Lock] = {}
         self.preparing: dict[Path, Preparation] = {}
 
     def folder_of(self, entry: Entry) -> Path:
         return self._root / f"{Path(entry.hub).name}-{revision_of(entry)}"
 
     def has(self, entry: Entry) -> bool:
-        return _is_used_in_place(entry) or self.folder_of(entry).is_dir()
+        return _is_used_in_place(entry) or not damage_in(self.folder_of(entry))
 
     def fetch(self, entry: Entry) -> Path:
-        """Return the prepared model's folder or GGUF file, making it first if need be."""
+        """Return the prepared model's folder or GGUF file, making or mending it if need be."""
         require(EXTRA_OF_KIND.get(entry.kind), entry.name)  # Before gigabytes are fetched in vain.
         if _is_used_in_place(entry):
             return Path(entry.hub)
         folder = self.folder_of(entry)
-        if not folder.is_dir():
-            self._root.mkdir(parents=True, exist_ok=True)
-            with FileLock(f"{folder}.lock"):
-                if not folder.is_dir():
-                    self._prepare(entry, folder)
+        with self._locks.setdefault(folder, threading.Lock()):
+            if damage := damage_in(folder):
+                failure = self._prepare(entry, folder)
+                if damage_in(folder):
+                    raise SetupError(failure if damage == MISSING else f"{damage}; {failure}")
+        # Not by the preparer: Windows cannot delete the files that it has mapped into memory.
+        shutil.rmtree(scratch_of(folder), ignore_errors=True)
         return folder / Path(entry.file).name
 
-    def _prepare(self, entry: Entry, folder: Path) -> None:
-        # The folder appears only when whole, so an interrupted run is simply redone.
-        partial = Path(f"{folder}.partial")
-        arguments = [entry.hub, entry.file, entry.kind, str(entry.layers), str(partial)]
-        failure = {"verb": "convert", "error": "the converter was killed; is memory short?"}
-        self.preparing[folder] = Preparation(entry.hub, "downloading", 0, entry.megabytes * 10**6)
+    def load(self, entry: Entry, loader: Callable[[Path], T]) -> T:
+        """Fetch and load a model. Not all damage shows in the sizes of its files."""
+        path = self.fetch(entry)
+        try:
+            return loader(path)
+        except (PrephraseError, MemoryError, ImportError):
+            raise
+        except Exception as error:
+            cause = f"cannot load the model {entry.name}: {first_line(error)}"
+            remedy = f"; if it is damaged, delete {self.folder_of(entry)} to have it made again"
+            raise SetupError(cause if _is_used_in_place(entry) else cause + remedy) from error
+
+    def _prepare(self, entry: Entry, folder: Path) -> str:
+        """Run the preparer, and return what to say if it leaves no model."""
+        arguments = [entry.hub, entry.file, entry.kind, str(entry.layers), str(folder)]
+        failure = f"cannot convert the model {entry.hub}: the converter died; is memory short?"
+        self.preparing[folder] = Preparation(entry.hub, "downloading")
         try:
             with subprocess.Popen(
-                [sys.executable, "-P", "-m", "prephrase_models.convert", *arguments],
+                [sys.executable, "-P", "-m", "prephrase_models.preparer", *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 env={**os.environ, "HF_HUB_DISABLE_TELEMETRY": "1"},
-            ) as converter:
-                for line in converter.stdout or ():
-                    message = json.loads(line) if line.startswith(b"{") else {}
-                    if "error" in message:
-                        failure = message
-                    elif "stage" in message:
-                        self.preparing[folder] = Preparation(entry.hub, **message)
-            if converter.returncode:
-                cause = f"{failure['error']}{_advice(entry, failure)}"
-                raise SetupError(f"cannot {failure['verb']} the model {entry.hub}: {cause}")
-            partial.rename(folder)
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            ) as preparer:
+                for line in preparer.stdout or ():  # Libraries may print there too.
+                    if line.startswith(b'{"error"'):
+                        failure = json.loads(line)["error"]
+                    elif line.startswith(b'{"stage"'):
+                        self.preparing[folder] = Preparation(entry.hub, **json.loads(line))
         finally:
             del self.preparing[folder]
-            shutil.rmtree(partial, ignore_errors=True)
+        return failure

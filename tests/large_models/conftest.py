@@ -1,6 +1,9 @@
+import shutil
+
 import platformdirs
 import pytest
 from large_models import tiny
+from large_models.fake_hub import serving_hub
 
 
 @pytest.fixture(scope="session")
@@ -32,5 +35,15 @@ def borrowing_store(tmp_path, monkeypatch):
     (tmp_path / "models").mkdir()
     for entry in {catalogue()["t5-small"], *models_for(Options(), "en").values()}:
         folder = Store().fetch(entry)
-        (tmp_path / "models" / folder.name).symlink_to(folder, target_is_directory=True)
+        borrowed = tmp_path / "models" / folder.name
+        try:
+            borrowed.symlink_to(folder, target_is_directory=True)
+        except OSError:  # Windows asks for a privilege.
+            shutil.copytree(folder, borrowed)
     monkeypatch.setenv("PREPHRASE_MODELS", str(tmp_path / "models"))
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    with serving_hub(tmp_path / "hub", monkeypatch) as hub:
+        yield hub

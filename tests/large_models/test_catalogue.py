@@ -1,7 +1,5 @@
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import permutations
 
 import pytest
@@ -60,37 +58,15 @@ def test_the_list_marks_non_commercial_weights():
 
 def test_a_missing_extra_is_named_before_any_download(own_store, monkeypatch):
     monkeypatch.setitem(extras.EXTRAS, "comet", "not-installed-anywhere")
-    with pytest.raises(SetupError, match=r"pip install \"prephrase\[comet\]\""):
+    with pytest.raises(SetupError, match=r"needs the comet extra; run: .*pip install"):
         Store().fetch(catalogue()["xcomet-xl"])
     assert not own_store.exists()
 
 
-class GatedHub(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-    def do_GET(self):
-        self.server.asked.append(self.path)
-        self.send_response(403 if "metricx" in self.path else 404)
-        self.send_header("X-Error-Code", "GatedRepo" if "metricx" in self.path else "RepoNotFound")
-        self.send_header("Content-Length", "0")
-        self.end_headers()
-
-    do_HEAD = do_GET
-
-
-@pytest.fixture
-def hub(tmp_path, borrowing_store, own_home, monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), GatedHub) as server:
-        server.asked = []
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-def test_pulled_models_need_no_hub_and_others_fail_in_one_line(hub, tmp_path, monkeypatch):
+def test_pulled_models_need_no_hub_and_others_fail_in_one_line(
+    borrowing_store, hub, own_home, tmp_path, monkeypatch
+):
+    hub.gated.add(catalogue()["metricx-24-large"].hub)
     (tmp_path / "a.txt").write_text("We don't sell additional beverages.\n")
     job = ["translate", "a.txt", "--from", "en", "--to", "de", "-o", "b.txt"]
 

@@ -36,6 +36,20 @@ def xlm_r(folder, **sizes):
     return folder
 
 
+def bert(folder, layers, inner_size):
+    """It knows the words a and b, and needs no download."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizerFast
+
+    torch.manual_seed(0)
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "b"]
+    sizes = SMALL_ENCODER | {"num_hidden_layers": layers, "intermediate_size": inner_size}
+    BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(folder)
+    (folder / "vocab.txt").write_text("\n".join(words))
+    BertTokenizerFast.from_pretrained(folder).save_pretrained(folder)
+    return folder
+
+
 def comet(folder, family, encoder_sizes=SMALL_ENCODER):
     import pytorch_lightning
     import torch

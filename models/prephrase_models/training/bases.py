@@ -9,7 +9,8 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 
 from prephrase.errors import SetupError
 from prephrase.languages import LanguagePair
-from prephrase_models.convert import download
+from prephrase_models.download import cached_model
+from prephrase_models.store import first_line
 from prephrase_models.trained import WEIGHTS, is_trained
 
 FRESH = "fresh"
@@ -91,13 +92,11 @@ def pretrained(base: str, languages: LanguagePair) -> tuple[Any, Any]:
     from ctranslate2.converters.transformers import _MODEL_LOADERS
 
     try:
-        folder = (
-            str(Path(base, WEIGHTS)) if is_trained(base) else str(download(base, "", "seq2seq"))
-        )
+        folder = str(Path(base, WEIGHTS) if is_trained(base) else cached_model(base))
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
         model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder).float()
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise SetupError(f"cannot load {base} as a sequence-to-sequence model: {cause}") from None
     # Better to say so now than after hours of training.
     if type(model.config).__name__ not in _MODEL_LOADERS or not tokenizer.is_fast:
