@@ -1,81 +1,202 @@
-"""Time a method through the command line and gRPC, beside the plain implementation in plain.py.
+"""Time every feature through every interface, and against each baseline.
 
-    python benchmarks/speed.py [--method M] [--sentences N]
+    python benchmarks/speed.py [SECTION ...]
 
-The cache is off. Models are loaded beforehand on both sides, except in the row marked cold.
+Each row has a real daemon of its own, with default settings and an empty cache. Models are loaded
+beforehand on both sides, except in `cold`. The peers need: pip install simalign
+sentence-transformers
 """
 
 import argparse
 import os
-import random
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
+import peers
+import psutil
 import sacrebleu
-from data import translations
-from plain import Plain
+from data import DATA, read
+from interfaces import EN_DE, ENGINE, FEATURES, INTERFACES, command, grpc, new_home, timed
+from roles import error_rate
+from workloads import workloads
 
-from prephrase.languages import LanguagePair
 from prephrase.options import Options
-from prephrase.segment import Segment
+from prephrase.roles import TokenPair
+from prephrase_models.catalogue import RETRIEVER, catalogue
+from prephrase_models.devices import CORES
+from prephrase_models.registry import Models
+from prephrase_proto.home import Address
 from prephrase_proto.launch import connect, retire
 
-EN_DE = LanguagePair("en", "de")
+WARM_UP = 8
+REPEATS = 5
 
 
-def timed(run):
-    start = time.perf_counter()
-    return run(), time.perf_counter() - start
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def through_command(texts, method, folder):
-    source, output = folder / "in.txt", folder / "out.txt"
-    source.write_text("\n".join(texts) + "\n", encoding="utf-8")
-    flags = ["--from", "en", "--to", "de", "--engine", "t5-small", "--method", method, "--no-cache"]
-    command = [sys.executable, "-m", "prephrase_connectors", "translate", source, "-o", output]
-    subprocess.run([*command, *flags], check=True, capture_output=True)
-    return output.read_text(encoding="utf-8").splitlines()
-
-
-def through_grpc(texts, options):
+def megabytes():
     with connect() as client:
-        results = sorted(client.translate_all(list(map(Segment, texts)), EN_DE, options))
-    return [result.translation.text for _, result in results]
+        return f"{client.status().memory_bytes / 1e6:,.0f} MB"
 
 
-def main(method, count, folder):
-    os.environ["PREPHRASE_HOME"] = str(folder)
-    rows = random.Random(1).sample(translations("wmt22.en-de", "test"), count + 5)
-    texts, warm_up = [row["source"] for row in rows[5:]], [row["source"] for row in rows[:5]]
-    references = [[row["reference"] for row in rows[5:]]]
-    options = Options(engine="t5-small", method=method, cache=False)
-    runs = {"command, cold": timed(lambda: through_command(texts, method, folder))}
-    for name, run in (
-        ("command", lambda batch: through_command(batch, method, folder)),
-        ("gRPC", lambda batch: through_grpc(batch, options)),
-    ):
-        retire(connect())  # A new daemon remembers no word vectors.
+def grid(flags):
+    """Seconds for each size, and the daemon's memory after the last two."""
+    row("Feature", "Interface", "Text", *(f"{size:,}" for size in flags.sizes), "Memory")
+    for feature in flags.features:
+        for name in flags.interfaces:
+            interface, features = INTERFACES[name]
+            for shape in flags.shapes if feature in features else ():
+                warm_up, *jobs = workloads(shape, [WARM_UP, *flags.sizes], flags.part)
+                with interface(feature) as run:
+                    run(warm_up)
+                    cells = [(f"{run(texts)[1]:.2f}", megabytes()) for texts in jobs]
+                seconds, memory = zip(*cells, strict=True)
+                row(feature, name, shape, *seconds, ", ".join(memory[-2:]))
+
+
+def plain(flags):
+    """Against the plain implementation, with each side's quality."""
+    from plain import Plain
+
+    warm_up, texts = workloads("sentence", [WARM_UP, flags.sentences], flags.part)
+    references = [[text.reference for text in texts]]
+    row("Method", "Way", "Seconds", "Speed", "chrF")
+    for method in ("auto", "targeted"):
+        baseline, options = Plain(), Options(engine=ENGINE, method=method)
+        baseline.translate([text.source for text in warm_up[:3]], EN_DE, options)
+        sources = [text.source for text in texts]
+        results, slow = timed(lambda: baseline.translate(sources, EN_DE, options))  # noqa: B023
+        runs = {"plain": ([result.translation.text for result in results], slow)}
+        for name in flags.interfaces:
+            with INTERFACES[name][0](method) as run:
+                run(warm_up)
+                runs[name] = run(texts)
+        for name, (outputs, seconds) in runs.items():
+            chrf = sacrebleu.corpus_chrf(outputs, references).score
+            row(method, name, f"{seconds:.1f}", f"{slow / seconds:.1f}x", f"{chrf:.2f}")
+
+
+def kernels(flags):
+    """The kernels' share of the processor time of command and daemon, and of cores by seconds."""
+    warm_up, texts = workloads("sentence", [WARM_UP, 400], flags.part)
+    row("Method", "Of processor time", "Of all cores")
+    for method in ("none", "auto", "targeted"):
+        with command(method) as run:
+            daemon = psutil.Popen([sys.executable, Path(__file__).with_name("kernel_threads.py")])
+            while not Address.read():
+                time.sleep(0.05)
+            run(warm_up)
+            before = _processor_seconds(daemon)
+            _, seconds = run(texts)
+            inside, total = (b - a for a, b in zip(before, _processor_seconds(daemon), strict=True))
+        daemon.wait()
+        row(method, f"{inside / total:.1%}", f"{inside / seconds / CORES:.1%}")
+
+
+def _processor_seconds(daemon):
+    listed = Path(os.environ["PREPHRASE_HOME"], "kernel-threads").read_text().split()
+    inside = sum(t.user_time + t.system_time for t in daemon.threads() if str(t.id) in listed)
+    return inside, sum(daemon.cpu_times()[:2]) + sum(os.times()[2:4])  # With ended commands.
+
+
+def bare(flags):
+    """`--method none` by gRPC, against CTranslate2 alone. The best of three on each side."""
+    row("Text", "Segments", "CTranslate2", "Daemon", "Speed")
+    for shape, size in (("short", 2_000), ("sentence", 400), ("long", 200)):
+        warm_up, texts = workloads(shape, [WARM_UP, size], flags.part)
+        theirs, ours = peers.bare_ctranslate2([text.source for text in texts]), []
+        for _ in range(3):
+            with grpc("none") as run:
+                run(warm_up)
+                ours.append(run(texts)[1])
+        row(shape, size, f"{theirs:.2f}", f"{min(ours):.2f}", f"{theirs / min(ours):.2f}x")
+
+
+def align(flags):
+    """By gRPC, on the second half of each set of people's alignments."""
+    sets = {path.stem: read(path) for path in sorted(DATA.glob("align/*.jsonl"))}
+    sets = {name: rows[len(rows) // 2 :] for name, rows in sets.items()}
+    rows = [each for some in sets.values() for each in some]
+    pairs = [TokenPair(tuple(r["source_tokens"]), tuple(r["target_tokens"])) for r in rows]
+    with new_home(), connect() as client:
+        list(client.align([TokenPair(("Hello",), ("Hallo",))]))
+        runs = {"Prephrase": timed(lambda: list(client.align(pairs)))}
+    runs |= {f"SimAlign, {way}": peers.simalign(pairs, way) for way in ("inter", "itermax")}
+    row(f"{len(pairs)} pairs", "Seconds", "Times ours", *(f"AER {name}" for name in sets))
+    for name, (links, seconds) in runs.items():
+        for each, found in zip(rows, links, strict=True):
+            each["links"] = found
+        rates = (f"{error_rate(some, 'links'):.1f}" for some in sets.values())
+        row(name, f"{seconds:.1f}", f"{seconds / runs['Prephrase'][1]:.1f}x", *rates)
+
+
+def embed(flags):
+    """LaBSE's sentence vectors, as a memory is indexed with them."""
+    texts = [text.source for text in workloads("sentence", [800], flags.part)[0]]
+    embedder = Models().embedder()
+    embedder(texts[:3])
+    ours, seconds = timed(lambda: embedder(texts))
+    theirs, slow = peers.sentence_transformers(catalogue()[RETRIEVER].hub, texts)
+    cosine = (ours * theirs).sum(axis=1).mean()
+    row("Sentences", "sentence-transformers", "Prephrase", "Speed", "Mean cosine")
+    row(len(texts), f"{slow:.1f}", f"{seconds:.1f}", f"{slow / seconds:.1f}x", f"{cosine:.4f}")
+
+
+def repeat(flags):
+    """The whole command on 400 sentences, and the median of the same command after it."""
+    warm_up, texts = workloads("sentence", [WARM_UP, 400], flags.part)
+    with command("auto") as run:
         run(warm_up)
-        runs[name] = timed(lambda run=run: run(texts))
-    with connect() as client:
-        print(f"The daemon holds {client.status().memory_bytes / 1e6:,.0f} MB.")
-        retire(client)
-    plain = Plain()
-    plain.translate(warm_up, EN_DE, options)
-    results, baseline = timed(lambda: plain.translate(texts, EN_DE, options))
-    runs["plain"] = [result.translation.text for result in results], baseline
-    for name, (outputs, seconds) in runs.items():
-        chrf = sacrebleu.corpus_chrf(outputs, references).score
-        print(f"{name:14} {seconds:6.1f} s  {baseline / seconds:5.1f}x  chrF {chrf:.2f}")
+        (first, slow), *again = (run(texts) for _ in range(1 + REPEATS))
+    assert all(outputs == first for outputs, _ in again)
+    seconds = median(seconds for _, seconds in again)
+    row("First", "Again", "Speed")
+    row(f"{slow:.1f}", f"{seconds:.3f}", f"{slow / seconds:.0f}x")
+
+
+def cold(flags):
+    """The whole command on one sentence, with no daemon running and the models on disk."""
+    row("Method", "Seconds", "Memory")
+    for method in ("none", "auto", "targeted"):
+        times = []
+        with command(method) as run:
+            for texts in workloads("sentence", [1] * REPEATS, flags.part):
+                times.append(run(texts)[1])
+                memory = megabytes()
+                retire(connect())
+                time.sleep(1.5)  # It takes a moment to exit.
+        row(method, f"{median(times):.2f}", memory)
+
+
+SECTIONS = {f.__name__: f for f in (plain, kernels, bare, align, embed, repeat, cold, grid)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)} (default: all)")
+    for name, choices in (
+        ("--features", FEATURES),
+        ("--interfaces", list(INTERFACES)),
+        ("--shapes", ("short", "long")),
+    ):
+        parser.add_argument(name, nargs="+", choices=choices, default=choices)
+    parser.add_argument("--sizes", nargs="+", type=int, default=[1, 200, 2_000])
+    parser.add_argument("--sentences", type=int, default=200, help="for plain")
+    parser.add_argument("--part", choices=("test", "tune"), default="test")
+    flags = parser.parse_args()
+    if len(flags.sections) == 1:
+        print(f"\n{flags.sections[0]}: {SECTIONS[flags.sections[0]].__doc__}")
+        return SECTIONS[flags.sections[0]](flags)
+    options = [word for word in sys.argv[1:] if word not in SECTIONS]
+    for name in flags.sections or SECTIONS:  # Apart, so that no library's threads linger.
+        subprocess.run([sys.executable, __file__, name, *options], check=True)
+    return None
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--method", default="auto")
-    parser.add_argument("--sentences", type=int, default=200)
-    flags = parser.parse_args()
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        main(flags.method, flags.sentences, Path(scratch))
+    main()

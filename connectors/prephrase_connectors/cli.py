@@ -2,26 +2,44 @@
 
 import argparse
 import io
-import pkgutil
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from prephrase import __version__
 from prephrase.errors import PrephraseError, UsageError
-from prephrase_connectors import commands
+
+# The modules in `commands`, in the order of the help.
+_COMMANDS = (
+    *("translate", "restore", "watch", "evaluate", "setup", "doctor"),
+    *("serve", "status", "cache", "models", "train", "score"),
+)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parse(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="prephrase",
         description="Better translations from a black-box MT engine, by rewriting the source.",
     )
     parser.add_argument("--version", action="version", version=f"prephrase {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in pkgutil.iter_modules(commands.__path__):
-        import_module(f"{commands.__name__}.{module.name}").register(subparsers)
-    return parser
+    words = words or ["--help"]
+    for name in [words[0]] if words[0] in _COMMANDS else _COMMANDS:
+        import_module(f"prephrase_connectors.commands.{name}").register(subparsers)
+    flags, unknown = parser.parse_known_args(words)
+    if unknown:
+        _refuse(subparsers.choices.get(words[0], parser), unknown[0])
+    return flags
+
+
+def _refuse(command: argparse.ArgumentParser, word: str) -> NoReturn:
+    from difflib import get_close_matches
+
+    likely = get_close_matches(word, re.findall(r"--[\w-]+", command.format_usage()), 1, 0.75)
+    advice = f"did you mean {likely[0]}?" if likely else f"see {command.prog} --help"
+    command.exit(2, f"{command.prog}: unknown argument {word}; {advice}\n")
 
 
 def complain(error: Exception) -> int:
@@ -38,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    arguments = _parser().parse_args(argv)
+    arguments = _parse(sys.argv[1:] if argv is None else argv)
     try:
         status: int = arguments.run(arguments)
         return status

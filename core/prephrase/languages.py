@@ -1,9 +1,18 @@
 """Language codes as files and people write them."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from prephrase.errors import UsageError
+
+# Tags made of these are standard as they stand, which saves most commands the look-up.
+USUAL_LANGUAGES = frozenset(
+    "ar bg cs da de el en es et fi fr he hi hr hu id it ja ko lt lv nb nl pl pt ro ru sk sl sv th "
+    "tr uk vi zh".split()
+)
+_USUAL_REGIONS = "AT|AU|BE|BR|CA|CH|CN|CZ|DE|DK|ES|FI|FR|GB|IT|JP|KR|MX|NL|PL|PT|RU|SE|TW|US"
+_USUAL_TAG = re.compile(rf"({'|'.join(USUAL_LANGUAGES)})(-({_USUAL_REGIONS}))?")
 
 
 class LanguagePair(NamedTuple):
@@ -27,7 +36,9 @@ class LanguagePair(NamedTuple):
 @lru_cache(maxsize=256)
 def standard_tag(code: str) -> str:
     """Turn `DE_de`, `ger` or `pt_br` into `de-DE`, `de` or `pt-BR`."""
-    import langcodes  # Deferred: loading its tables would slow every command's start.
+    if _USUAL_TAG.fullmatch(code):
+        return code
+    import langcodes
 
     try:
         return langcodes.standardize_tag(code.strip(), macro=True)

@@ -1,6 +1,5 @@
 """Word alignment by optimal transport between contextual subword vectors."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,13 +7,8 @@ import numpy as np
 from prephrase.roles import Alignment, TokenPair
 from prephrase_models.lexicon import Lexicon
 from prephrase_models.runtime import Floats
+from prephrase_models.transport import sinkhorn
 from prephrase_models.word_vectors import Encoded, WordVectors
-
-# POT would import torch just to offer it as a backend: seconds, and hundreds of megabytes.
-for _backend in ("PYTORCH", "JAX", "TENSORFLOW", "CUPY"):
-    os.environ.setdefault(f"POT_BACKEND_DISABLE_{_backend}", "1")
-
-import ot  # noqa: E402
 
 _REGULARISATION = 0.15
 _DISTANCE_COST = 0.05  # Between the two ends of a text; it tells repeated words apart.
@@ -26,11 +20,8 @@ _BLOCK_OVERLAP = 150
 
 def _transport(cost: Floats) -> Floats:
     """For each two subwords, the geometric mean of the shares of their mass that they exchange."""
-    rows, columns = cost.shape
-    plan = ot.sinkhorn(
-        ot.unif(rows), ot.unif(columns), cost, _REGULARISATION, stopThr=1e-3, warn=False
-    )
-    return np.asarray(plan * np.sqrt(rows * columns), dtype=np.float32)
+    plan = sinkhorn(cost, _REGULARISATION, tolerance=1e-3)
+    return np.asarray(plan * np.sqrt(cost.size), dtype=np.float32)
 
 
 def _shares(source: Encoded, target: Encoded, lexicon: Lexicon | None) -> Floats:

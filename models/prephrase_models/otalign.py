@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from prephrase.roles import Alignment, TokenPair
-from prephrase_models.aligner import ot  # type: ignore[attr-defined]  # Set up there.
 from prephrase_models.runtime import Floats
+from prephrase_models.transport import sinkhorn
 from prephrase_models.word_vectors import Encoded, WordVectors
 
 _REGULARISATION = 0.1
@@ -23,7 +23,7 @@ def _align(source: Encoded, target: Encoded) -> Alignment:
     if not all(shape):
         return Alignment([], np.zeros(shape, dtype=np.float32))
     cost = 1 - _words(source) @ _words(target).T
-    plan = ot.sinkhorn(*map(ot.unif, shape), cost, _REGULARISATION, stopThr=1e-6, warn=False)
+    plan = sinkhorn(cost, _REGULARISATION, tolerance=1e-6)
     spread = np.ptp(plan)
     weights = (plan - plan.min()) / spread if spread > 1e-9 else np.ones(shape)
     links = [(row, column) for row, column in np.argwhere(weights > _THRESHOLD).tolist()]

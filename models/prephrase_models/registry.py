@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from prephrase.options import Options
 from prephrase.roles import Aligner, Detector, Editor, EditStyle, Engine, Estimator
+from prephrase_models.aligner import TransportAligner
 from prephrase_models.catalogue import (
     JAPANESE_SUBSTITUTER,
     RETRIEVER,
@@ -38,6 +39,7 @@ from prephrase_models.llm import ChatModel
 from prephrase_models.llm.server import ServerModel
 from prephrase_models.memory import Embed
 from prephrase_models.memory.embedder import embed
+from prephrase_models.otalign import OtAligner
 from prephrase_models.runtime import Encoder, Int8Encoder, Int8Runtime, Seq2Seq, megabytes_in
 from prephrase_models.store import Store
 from prephrase_models.trained import RECORD_FILE
@@ -135,10 +137,6 @@ class Models:
         return self._once((path, path.stat().st_mtime_ns), lambda: load(path))
 
     def aligner(self, options: Options) -> Aligner:
-        # POT takes a second to import.
-        from prephrase_models.aligner import TransportAligner
-        from prephrase_models.otalign import OtAligner
-
         entry = model_for("aligner", options)
         if entry.kind == "otalign":
             return self._shared(OtAligner, self.word_vectors(entry))

@@ -1,12 +1,13 @@
 """A typed client for the daemon. `prephrase_proto.launch.connect` makes one."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import grpc
 
-from prephrase.errors import DaemonError
+from prephrase.errors import DaemonError, InputError
 from prephrase.languages import LanguagePair
 from prephrase.options import Options
 from prephrase.result import Failure, Quote, Result
@@ -19,7 +20,7 @@ from prephrase_proto.v1.prephrase_pb2_grpc import PrephraseStub
 
 _DEFAULTS = Options()
 _ITEMS_A_MESSAGE = 64
-_ITEMS_A_CALL = 512
+_ITEMS_A_CALL = 256
 _ERROR_OF_STATUS = {status: error for error, status in convert.STATUS_OF_ERROR.items()}
 
 
@@ -33,11 +34,16 @@ def _plain_errors() -> Iterator[None]:
     try:
         yield
     except grpc.RpcError as error:
-        if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
+        code, details = error.code(), error.details() or ""
+        if code is grpc.StatusCode.DEADLINE_EXCEEDED:
             raise TimeoutError("the daemon did not answer in time") from None
-        if error.code() is grpc.StatusCode.UNAVAILABLE:
+        # gRPC itself uses these two codes too, with details that mean nothing to a user.
+        if code is grpc.StatusCode.UNAVAILABLE and not details.startswith("the daemon is busy"):
             raise DaemonError(f"the daemon has stopped; see {home() / 'daemon.log'}") from None
-        raise _ERROR_OF_STATUS.get(error.code(), DaemonError)(error.details()) from None
+        if code is grpc.StatusCode.RESOURCE_EXHAUSTED and "larger than max" in details:
+            limit = convert.MAX_MESSAGE_BYTES >> 20
+            raise InputError(f"the request is over the limit of {limit} MiB") from None
+        raise _ERROR_OF_STATUS.get(code, DaemonError)(details) from None
 
 
 class Client:
@@ -111,11 +117,27 @@ class Client:
             with _plain_errors():
                 yield convert.quote_from(self._stub.Quote(request, metadata=self._metadata))
 
+    def _overlapped(self, method: Any, requests: Iterable[Any]) -> Iterator[Any]:
+        """Keep a second call waiting, so that no core is idle while the first one ends."""
+        calls: deque[grpc.Future[Any]] = deque()
+        try:
+            with _plain_errors():
+                for request in requests:
+                    calls.append(method.future(request, metadata=self._metadata))
+                    if len(calls) > 1:
+                        yield calls.popleft().result()
+                while calls:
+                    yield calls.popleft().result()
+        finally:
+            for call in calls:
+                call.cancel()
+
     def score(
         self, sets: Sequence[CandidateSet], options: Options = _DEFAULTS
-    ) -> Iterator[Judgement]:
+    ) -> Iterator[Judgement | Failure]:
         """Yield a judgement for each translation of each set, in order."""
-        for start in range(0, len(sets), _ITEMS_A_MESSAGE):
+
+        def request(start: int) -> pb.ScoreRequest:
             request = pb.ScoreRequest(options=convert.options_message(options))
             for source, translations, languages in sets[start : start + _ITEMS_A_MESSAGE]:
                 request.sets.add(
@@ -123,23 +145,30 @@ class Client:
                     translations=translations,
                     languages=convert.languages_message(languages),
                 )
-            with _plain_errors():
-                response = self._stub.Score(request, metadata=self._metadata)
-            for judgement in response.judgements:
-                yield Judgement(judgement.estimate, convert.errors_from(judgement.errors))
+            return request
+
+        requests = map(request, range(0, len(sets), _ITEMS_A_MESSAGE))
+        for response in self._overlapped(self._stub.Score, requests):
+            for found in response.judgements:
+                errors = convert.errors_from(found.errors)
+                yield Failure(found.failure) if found.failure else Judgement(found.estimate, errors)
 
     def align(
         self, pairs: Sequence[TokenPair], options: Options = _DEFAULTS
-    ) -> Iterable[list[tuple[int, int]]]:
+    ) -> Iterator[list[tuple[int, int]] | Failure]:
         """Yield each pair's links, in order."""
-        for start in range(0, len(pairs), _ITEMS_A_CALL):
+
+        def request(start: int) -> pb.AlignRequest:
             request = pb.AlignRequest(options=convert.options_message(options))
             for source, target in pairs[start : start + _ITEMS_A_CALL]:
                 request.pairs.add(source=source, target=target)
-            with _plain_errors():
-                response = self._stub.Align(request, metadata=self._metadata)
-            for alignment in response.alignments:
-                yield [(link.source, link.target) for link in alignment.links]
+            return request
+
+        requests = map(request, range(0, len(pairs), _ITEMS_A_CALL))
+        for response in self._overlapped(self._stub.Align, requests):
+            for found in response.alignments:
+                links = [(link.source, link.target) for link in found.links]
+                yield Failure(found.failure) if found.failure else links
 
     def status(self, timeout: float | None = None) -> pb.StatusResponse:
         with _plain_errors():

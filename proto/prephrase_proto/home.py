@@ -56,6 +56,6 @@ class Address(NamedTuple):
 
     def publish(self) -> None:
         # A temporary file is readable by its owner alone from the moment that it exists.
-        with tempfile.NamedTemporaryFile("w", dir=home(), delete=False) as file:
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=home(), delete=False) as file:
             json.dump(self._asdict(), file)
         Path(file.name).replace(self.path())

@@ -1,10 +1,15 @@
 """`prephrase score` and `prephrase align`: the models' own view of JSON Lines rows."""
 
 import argparse
+import sys
 from collections import defaultdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from prephrase_connectors.arguments import Commands, add_profile_argument
+
+if TYPE_CHECKING:
+    from prephrase_connectors.json_lines import Record
 
 
 def register(commands: Commands) -> None:
@@ -18,10 +23,22 @@ def register(commands: Commands) -> None:
         parser.set_defaults(run=run)
 
 
+def _print(records: "list[Record]", failures: dict[int, str]) -> int:
+    from prephrase_connectors.json_lines import json_line
+
+    for index, record in enumerate(records):
+        if index in failures:
+            record.fields.update(failure=failures[index])
+            print(f"prephrase: {record.place}: {failures[index]}", file=sys.stderr)
+        print(json_line(record.fields))
+    return int(bool(failures))
+
+
 def score(flags: argparse.Namespace) -> int:
     from prephrase.languages import LanguagePair
+    from prephrase.result import Failure
     from prephrase.roles import CandidateSet
-    from prephrase_connectors.json_lines import error_fields, json_line, read_records
+    from prephrase_connectors.json_lines import error_fields, read_records
     from prephrase_connectors.progress import progress
     from prephrase_connectors.settings import Settings
     from prephrase_proto.launch import connect
@@ -36,18 +53,22 @@ def score(flags: argparse.Namespace) -> int:
         for (source, languages), indexes in groups.items()
     ]
     order = [index for indexes in groups.values() for index in indexes]
+    failures = {}
     with connect() as client, progress(client, flags.path.name, len(records)) as bar:
-        for index, (estimate, errors) in zip(order, client.score(sets, options), strict=True):
-            records[index].fields.update(estimate=estimate, errors=error_fields(errors))
+        for index, judged in zip(order, client.score(sets, options), strict=True):
+            if isinstance(judged, Failure):
+                failures[index] = judged.message
+            else:
+                errors = error_fields(judged.errors)
+                records[index].fields.update(estimate=judged.estimate, errors=errors)
             bar.update()
-    for record in records:
-        print(json_line(record.fields))
-    return 0
+    return _print(records, failures)
 
 
 def align(flags: argparse.Namespace) -> int:
+    from prephrase.result import Failure
     from prephrase.roles import TokenPair
-    from prephrase_connectors.json_lines import json_line, read_records
+    from prephrase_connectors.json_lines import read_records
     from prephrase_connectors.progress import progress
     from prephrase_connectors.settings import Settings
     from prephrase_proto.launch import connect
@@ -55,10 +76,12 @@ def align(flags: argparse.Namespace) -> int:
     options = Settings(flags).options()
     records = list(read_records(flags.path))
     pairs = [TokenPair(row.texts("source_tokens"), row.texts("target_tokens")) for row in records]
+    failures = {}
     with connect() as client, progress(client, flags.path.name, len(records)) as bar:
-        for record, links in zip(records, client.align(pairs, options), strict=True):
-            record.fields.update(links=links)
+        for index, links in enumerate(client.align(pairs, options)):
+            if isinstance(links, Failure):
+                failures[index] = links.message
+            else:
+                records[index].fields.update(links=links)
             bar.update()
-    for record in records:
-        print(json_line(record.fields))
-    return 0
+    return _print(records, failures)

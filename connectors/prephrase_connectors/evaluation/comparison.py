@@ -12,7 +12,7 @@ import numpy as np
 from sacrebleu.metrics.ter import TER
 
 from prephrase.errors import EngineError
-from prephrase.result import Result
+from prephrase.result import Failure, Result
 from prephrase.roles import CandidateSet
 from prephrase.text import tokens
 from prephrase_connectors.corpus import as_units
@@ -146,7 +146,8 @@ def compare(pairs: Sequence[Pair], plan: Plan, settings: Sequence[Setting]) -> C
     languages = pairs[0].languages
     with connect() as client:
         sets = [CandidateSet(s, (t,), languages) for s, t in zip(sources, plain, strict=True)]
-        has_errors = [bool(judged.errors) for judged in client.score(sets, plan.options)]
+        judged = client.score(sets, plan.options)
+        has_errors = [isinstance(each, Failure) or bool(each.errors) for each in judged]
     metrics = scorers(sources, references, languages.target, partial(print, file=sys.stderr))
     measure = partial(_measure, pairs, metrics, plain, has_errors)
     return Comparison(

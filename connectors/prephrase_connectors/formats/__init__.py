@@ -26,6 +26,10 @@ __all__ = [
 _XML = frozenset({".xlf", ".xliff", ".xlf2", ".sdlxliff", ".mqxliff", ".mxliff", ".txlf", ".tmx"})
 _PO = frozenset({".po", ".pot"})
 SUFFIXES = _XML | _PO | {".mqxlz", ".txt"}
+_PACKAGES = frozenset({".sdlppx", ".sdlrpx", ".wsxz", ".glp", ".mqout", ".zip"})
+_DOCUMENTS = frozenset(
+    {".docx", ".doc", ".xlsx", ".pptx", ".odt", ".pdf", ".idml", ".html", ".htm"}
+)
 
 
 def open_document(path: Path, reading: Reading) -> Document:
@@ -77,6 +81,10 @@ def restore(path: Path, original: Path | None = None) -> tuple[bytes, int]:
 
 def _load(path: Path) -> tuple[str, bytes]:
     suffix = path.suffix.lower()
+    if suffix in _PACKAGES:
+        raise UsageError("a package; open it in your CAT tool, and name its bilingual files")
+    if suffix in _DOCUMENTS:
+        raise UsageError("not a bilingual file; import it in your CAT tool, and name its XLIFF")
     # Most .xml files in a folder are something else, so only one that is named is tried.
     if suffix not in SUFFIXES and suffix != ".xml":
         raise UsageError(f"unknown file type; use one of {' '.join(sorted(SUFFIXES))}")

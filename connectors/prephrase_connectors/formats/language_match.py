@@ -2,14 +2,11 @@
 
 from functools import lru_cache
 
-import langcodes
-
 from prephrase.languages import primary_language
 from prephrase_connectors.formats.document import tag_of
 
-_REGIONAL_DISTANCE = (
-    10  # CLDR puts en-US 5 from en-GB, and simplified Chinese far from traditional.
-)
+# CLDR puts en-US 5 from en-GB, and simplified Chinese far from traditional.
+_REGIONAL_DISTANCE = 10
 
 
 @lru_cache(maxsize=1024)
@@ -18,6 +15,8 @@ def closest(wanted: str, offered: tuple[str, ...], other_regions: bool = True) -
 
     Without `other_regions`, pt-BR is served by pt but not by pt-PT.
     """
+    import langcodes  # Slow to load, and only TMX needs it.
+
     ranked = []
     for code in offered:
         tag = tag_of(code)

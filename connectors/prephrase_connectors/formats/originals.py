@@ -15,7 +15,6 @@ from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
 from prephrase.errors import InputError
-from prephrase.text import tokens
 
 Item = TypeVar("Item")
 
@@ -106,6 +105,8 @@ class Likeness:
         self._words = self._shared = 0
 
     def add(self, original: str, edited: str) -> None:
+        from prephrase.text import tokens  # Slow to load, and only `restore` needs it.
+
         if sorted(_NUMBER.findall(original)) != sorted(_NUMBER.findall(edited)):
             raise mismatch()  # An edit never changes a number.
         words = Counter(tokens(original.lower()))
