@@ -71,7 +71,7 @@ class Models:
 
     def _load(self, entry: Entry, loader: Callable[..., T]) -> T:
         def load() -> T:
-            model = loader(entry, self.store.fetch(entry))
+            model = self.store.load(entry, partial(loader, entry))
             self.loaded.append(entry.name)
             return model
 

@@ -49,7 +49,7 @@ def test_an_unreachable_cluster_is_an_error_and_no_variable_names_one(job, tmp_p
 
 def test_without_ray_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(extras.EXTRAS, "cluster", "not-installed")
-    with pytest.raises(SetupError, match=r"\[cluster\]"), open_cluster("127.0.0.1:1"):
+    with pytest.raises(SetupError, match="needs the cluster extra"), open_cluster("127.0.0.1:1"):
         pass
 
 

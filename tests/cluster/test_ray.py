@@ -11,7 +11,7 @@ from itertools import count
 import pytest
 from fake_services import KEY, fake_service
 from local_cluster import local_cluster
-from running import COMMAND, line_engine, prephrase, read_rows, wait_until
+from running import COMMAND, line_engine, pid_of_daemon, prephrase, read_rows, wait_until
 from shared_data import ROOT
 
 pytest.importorskip("ray")
@@ -122,6 +122,7 @@ def test_each_files_budget_and_the_cap_hold_across_workers(cluster, nodes, deepl
     many = write_lines(tmp_path / "many.txt", [f"Line number {n:08}" for n in range(600)])
     done = prephrase("prefetch", many, *flags, "--method", "none", "--daily-cap", cap)
     assert done.returncode == 1 and "500 failed" in done.stderr and "daily cap" in done.stderr
+    pid_of_daemon()
     assert deepl.characters == cap and f"deepl today: {cap:,}" in prephrase("status").stdout
 
 

@@ -57,7 +57,9 @@ BAD = [
     (".mqxlz", archive("skeleton.xml"), "must hold one .mqxliff"),
     (".mqxlz", archive("a.mqxliff", method=zipfile.ZIP_BZIP2), "compressed in a way"),
     (".mqxlz", archive(*map(str, range(1001)), content=""), "more than 1,000 files"),
-    (".docx", "Secret", "unknown file type"),
+    (".docx", "Secret", "not a bilingual file"),
+    (".sdlppx", "Secret", "a package"),
+    (".png", "Secret", "unknown file type"),
 ]
 
 
