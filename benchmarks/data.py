@@ -18,7 +18,7 @@ def read(path):
 def part_of(row):
     """Half of the documents are `tune` and half are `test`."""
     # Sets without document ids are in document order, so a run of 50 rows stands in for one.
-    document = row.get("doc") or str(int(row["id"].rpartition(":")[2]) // 50)
+    document = row.get("doc") or str(int(re.findall(r"\d+", row["id"])[-1]) // 50)
     return "test" if zlib.crc32(document.encode()) % 2 else "tune"
 
 

@@ -104,7 +104,7 @@ def _running(arguments, announcement):
 
 
 @contextmanager
-def command(feature):
+def command(feature, *flags):
     def run(texts):
         if feature in ("score", "align"):
             path = home / "rows.jsonl"
@@ -113,7 +113,7 @@ def command(feature):
         source, output = home / "in.xlf", home / "out.xlf"
         _write_xliff(source, texts)
         action = "preedit" if feature == "preedit" else "translate"
-        _, seconds = timed(lambda: _run(action, source, "-o", output, *_flags(feature)))
+        _, seconds = timed(lambda: _run(action, source, "-o", output, *_flags(feature), *flags))
         return _read_xliff(output, feature), seconds
 
     with new_home() as home:

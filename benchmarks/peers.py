@@ -16,7 +16,7 @@ _BATCH_SIZES = (32, 64, 128)
 
 
 def bare_ctranslate2(sources):
-    """The seconds of the fastest set-up: text in, text out, sorted by length, on all cores."""
+    """A run of the fastest set-up: text in, text out, sorted by length, on all cores."""
     import ctranslate2
 
     entry = catalogue()[ENGINE]
@@ -39,7 +39,8 @@ def bare_ctranslate2(sources):
             return list(workers.map(decode, range(len(inputs), 0, -size)))
 
     translate(sources[:8], 4)
-    return min(timed(partial(translate, sources, size))[1] for size in _BATCH_SIZES)
+    runs = [partial(translate, sources, size) for size in _BATCH_SIZES]
+    return min(runs, key=lambda run: timed(run)[1])
 
 
 def simalign(pairs, method):

@@ -3,8 +3,8 @@
     python benchmarks/speed.py [SECTION ...]
 
 Each row has a real daemon of its own, with default settings and an empty cache. Models are loaded
-beforehand on both sides, except in `cold`. The peers need: pip install simalign
-sentence-transformers
+beforehand on both sides, except in `cold` and `cluster`, which needs Linux. The peers need:
+pip install simalign sentence-transformers
 """
 
 import argparse
@@ -105,16 +105,17 @@ def _processor_seconds(daemon):
 
 
 def bare(flags):
-    """`--method none` by gRPC, against CTranslate2 alone. The best of three on each side."""
+    """`--method none` by gRPC, against CTranslate2 alone. The medians of three turns each."""
     row("Text", "Segments", "CTranslate2", "Daemon", "Speed")
-    for shape, size in (("short", 2_000), ("sentence", 400), ("long", 200)):
+    for shape, size in (("short", 2_000), ("sentence", 400), ("long", 100)):
         warm_up, texts = workloads(shape, [WARM_UP, size], flags.part)
-        theirs, ours = peers.bare_ctranslate2([text.source for text in texts]), []
+        alone, turns = peers.bare_ctranslate2([text.source for text in texts]), []
         for _ in range(3):
             with grpc("none") as run:
                 run(warm_up)
-                ours.append(run(texts)[1])
-        row(shape, size, f"{theirs:.2f}", f"{min(ours):.2f}", f"{theirs / min(ours):.2f}x")
+                turns.append((timed(alone)[1], run(texts)[1]))
+        theirs, ours = map(median, zip(*turns, strict=True))
+        row(shape, size, f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.2f}x")
 
 
 def align(flags):
@@ -173,7 +174,39 @@ def cold(flags):
         row(method, f"{median(times):.2f}", memory)
 
 
-SECTIONS = {f.__name__: f for f in (plain, kernels, bare, align, embed, repeat, cold, grid)}
+def cluster(flags):
+    """`auto` on a local Ray cluster with a node on each core, against the daemon on all cores."""
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    from local_cluster import local_cluster
+
+    warm_up, texts = workloads("sentence", [WARM_UP, 400], flags.part)
+    me, references = psutil.Process(), [[text.reference for text in texts]]
+    with command("auto") as run:
+        runs = {"daemon": (*run(texts), "")}
+    with local_cluster() as nodes:
+        os.environ.update(nodes.variables)
+        nodes.add("head", cpus=0)
+        for core in (cores := me.cpu_affinity()):
+            me.cpu_affinity([core])  # A node inherits it.
+            nodes.add(f"core{core}")
+        me.cpu_affinity(cores)
+        with command("auto", "--cluster", nodes.address) as run:
+            spent = []
+            for some in (warm_up, texts):
+                before = sum(os.times()[2:4])
+                outcome = run(some)
+                spent.append(sum(os.times()[2:4]) - before)
+        each = (spent[1] - spent[0]) / (len(texts) - WARM_UP)
+        runs["cluster"] = (*outcome, f"{1000 * each:.1f}")
+    row("Way", "Seconds, with start", "chrF", "As the daemon's", "Command's CPU ms a segment")
+    for name, (outputs, seconds, load) in runs.items():
+        chrf = sacrebleu.corpus_chrf(outputs, references).score
+        same = sum(a == b for a, b in zip(outputs, runs["daemon"][0], strict=True)) / len(texts)
+        row(name, f"{seconds:.1f}", f"{chrf:.2f}", f"{same:.0%}", load)
+
+
+_SECTIONS = (plain, kernels, bare, align, embed, repeat, cold, cluster, grid)
+SECTIONS = {section.__name__: section for section in _SECTIONS}
 
 
 def main():

@@ -48,7 +48,10 @@ def answer_each(work: Callable[[list[Any]], Sequence[Any]], items: list[Any]) ->
 
 
 class Batcher(Generic[Item, Answer]):
-    """The queue in front of one batch function. `capacity` is a batch's total length."""
+    """The queue in front of one batch function. `capacity` is a batch's total length.
+
+    A batch for files may be up to `stretch` times that, while there is as much for every worker.
+    """
 
     def __init__(
         self,
@@ -56,8 +59,10 @@ class Batcher(Generic[Item, Answer]):
         work: Callable[[list[Item]], Sequence[Answer | Exception]],
         capacity: int,
         most_items: int = sys.maxsize,
+        stretch: int = 1,
     ) -> None:
         self.work, self._pool, self._capacity, self._most_items = work, pool, capacity, most_items
+        self._stretch = stretch
         self.waiting: list[list[_Call]] = [[] for _ in Priority]
         pool.batchers.add(self)
 
@@ -89,6 +94,9 @@ class Batcher(Generic[Item, Answer]):
         order.sort(key=lambda i: abs(calls[i].length - calls[0].length))
         chosen: set[int] = set()
         room = self._capacity
+        if priority is Priority.FILE:
+            share = sum(call.length for call in calls) // self._pool.workers
+            room = max(room, min(share, room * self._stretch))
         for index in order:
             if room <= 0:
                 break
@@ -103,7 +111,7 @@ class Pool:
 
     def __init__(self, workers: int) -> None:
         self.batchers: WeakSet[Batcher[Any, Any]] = WeakSet()
-        self._workers = workers
+        self.workers = workers
         self._threads = ThreadPoolExecutor(workers + max(Priority))
         self._running = 0
         self._timer: asyncio.TimerHandle | None = None
@@ -115,7 +123,7 @@ class Pool:
     def _dispatch(self) -> None:
         self._timer = None
         for priority in reversed(Priority):
-            while self._running < self._workers + priority:
+            while self._running < self.workers + priority:
                 ready = [batcher for batcher in self.batchers if batcher.waiting[priority]]
                 if not ready:
                     break

@@ -18,6 +18,7 @@ from prephrase_daemon.workshop import Line, Workshop
 from prephrase_models.engines import pairs_of
 
 _SEGMENTS_AT_ONCE = 256  # Enough to fill batches; the bound keeps memory flat.
+_PLAIN_SEGMENTS_AT_ONCE = 1_024  # Each makes one call, where a search makes several.
 _PAIRS_SECONDS = 600
 
 
@@ -136,7 +137,8 @@ class Job:
         self, segments: AsyncIterable[Segment]
     ) -> AsyncGenerator[list[tuple[int, Result | Failure]], None]:
         """Yield outcomes with their indexes as they finish. Closing the iterator stops the work."""
-        room = asyncio.Semaphore(_SEGMENTS_AT_ONCE)
+        is_plain = self._brief.options.method == "none"
+        room = asyncio.Semaphore(_PLAIN_SEGMENTS_AT_ONCE if is_plain else _SEGMENTS_AT_ONCE)
         indexes: dict[asyncio.Task[Result | Failure], int] = {}
         finished: list[asyncio.Task[Result | Failure]] = []
         news = asyncio.Event()

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 import grpc
+from filelock import Timeout
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from prephrase.errors import DaemonError
@@ -17,7 +18,7 @@ from prephrase_daemon.own_code import keep_own_code
 from prephrase_daemon.workshop import Workshop
 from prephrase_proto.convert import MESSAGE_LIMITS
 from prephrase_proto.home import Address
-from prephrase_proto.locks import daemon_lock
+from prephrase_proto.launch import daemon_lock
 from prephrase_proto.v1.prephrase_pb2_grpc import add_PrephraseServicer_to_server
 
 Edge = Callable[[Workshop, Activity], AbstractAsyncContextManager[object]]
@@ -53,9 +54,7 @@ async def serve(
     await checker.set("prephrase.v1.Prephrase", health_pb2.HealthCheckResponse.SERVING)
     health_pb2_grpc.add_HealthServicer_to_server(checker, server)
     try:
-        with daemon_lock(1) as is_held:
-            if not is_held:
-                raise DaemonError("another daemon is running; stop it with: prephrase stop")
+        with daemon_lock().acquire(timeout=1):
             address = Address(server.add_insecure_port("127.0.0.1:0"), token, os.getpid())
             await server.start()
             async with edge(workshop, activity) if edge else nullcontext():
@@ -63,6 +62,8 @@ async def serve(
         # A successor may start now, while the running jobs finish here.
         await checker.enter_graceful_shutdown()
         await activity.drain()
+    except Timeout:
+        raise DaemonError("another daemon is running; stop it with: prephrase stop") from None
     finally:
         await server.stop(grace=1)
 

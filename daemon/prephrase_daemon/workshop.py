@@ -23,6 +23,7 @@ EngineWork = Callable[[list[Any]], Sequence[Segment | Exception]]
 
 # A batch's characters: enough to keep a core efficient, few enough to end within about a second.
 _MODEL_BATCH = 4_000
+_ENGINE_STRETCH = 4  # Each step of a decoder reads all its weights, however few rows it has.
 _SLOW_BATCH_ITEMS = 16
 _PROGRAM_BATCH = 100_000
 _REQUESTS_AT_ONCE = 4
@@ -106,7 +107,7 @@ class Workshop:
         if choice.model and choice.model.is_llm:
             return Batcher(Pool(1), work, _MODEL_BATCH, _SLOW_BATCH_ITEMS)
         if choice.runs_here:
-            return Batcher(self._model_pool, work, _MODEL_BATCH)
+            return Batcher(self._model_pool, work, _MODEL_BATCH, stretch=_ENGINE_STRETCH)
         if service := choice.service:
             return Batcher(Pool(_REQUESTS_AT_ONCE), work, service.most_bytes, service.most_texts)
         return Batcher(Pool(1), work, _PROGRAM_BATCH)

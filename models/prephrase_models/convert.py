@@ -160,6 +160,9 @@ def _save_as_int8(model: Any, output: Path) -> None:
     shutil.rmtree(output, ignore_errors=True)
     output.mkdir(parents=True)
     model.save(str(output))
+    # Only encoders have this file. They are given ids, and LaBSE's would take 100 MB of memory.
+    if (vocabulary := output / "vocabulary.json").exists():
+        vocabulary.write_text('["<unk>"]', encoding="ascii")
 
 
 def _convert(source: Path, kind: str, layers: int, output: Path) -> None:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -179,8 +180,11 @@ class Int8Encoder:
     def __init__(self, folder: Path, device: Device = CPU) -> None:
         import ctranslate2
 
-        self.tokenizer = load_tokenizer(folder)
-        self._model = _Placed(ctranslate2.Encoder, folder, device, _ENCODER_BATCH_TOKENS)
+        with ThreadPoolExecutor(1) as beside:  # LaBSE's tokenizer takes as long as its weights.
+            kind, tokens = ctranslate2.Encoder, _ENCODER_BATCH_TOKENS
+            model = beside.submit(_Placed, kind, folder, device, tokens)
+            self.tokenizer = load_tokenizer(folder)
+        self._model = model.result()
         if device != CPU:
             self.encode([[0]])
 

@@ -1,10 +1,14 @@
 """Finding the daemon, and starting it when none of this version runs."""
 
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from prephrase.errors import DaemonError
 from prephrase.languages import LanguagePair
@@ -13,7 +17,6 @@ from prephrase.result import Failure, Result
 from prephrase.segment import Segment
 from prephrase_proto.client import Client
 from prephrase_proto.home import Address, build_version, home
-from prephrase_proto.locks import daemon_lock, start_lock
 
 _PATIENCE_SECONDS = 60
 _MOST_LOG_BYTES = 1 << 20
@@ -52,12 +55,25 @@ class _ResumingClient(Client):
         return True
 
 
+def daemon_lock() -> FileLock:
+    """Held by the daemon for as long as it takes calls. The system frees it after a crash."""
+    return FileLock(home() / "daemon.lock")
+
+
+def _start_lock() -> FileLock:
+    """Held while looking for, starting or replacing a daemon, so that two never race."""
+    return FileLock(home() / "start.lock")
+
+
 def _daemon_is_alive(seconds_to_exit: float = 0) -> bool:
-    with daemon_lock(seconds_to_exit) as is_free:
-        if is_free:  # After a crash, another program may have the port, and must get no text.
+    try:
+        with daemon_lock().acquire(timeout=seconds_to_exit):
+            # After a crash, another program may have the port, and must not get the token.
             with suppress(OSError):
                 Address.path().unlink()
-    return not is_free
+            return False
+    except Timeout:
+        return True
 
 
 def _running() -> Client | None:
@@ -73,7 +89,7 @@ def _running() -> Client | None:
 
 def running_daemon() -> Client | None:
     """The daemon of any version, if one runs."""
-    with start_lock():
+    with _start_lock():
         return _running()
 
 
@@ -81,25 +97,25 @@ def retire(client: Client) -> None:
     """Stop a daemon and wait until its place is free. Its running jobs still finish."""
     with client:
         client.stop()
-    with daemon_lock(_PATIENCE_SECONDS) as is_free:
-        if not is_free:
-            raise DaemonError("the running daemon does not stop")
+    try:
+        with daemon_lock().acquire(timeout=_PATIENCE_SECONDS):
+            return
+    except Timeout:
+        raise DaemonError("the running daemon does not stop") from None
 
 
 @contextmanager
 def make_way() -> Iterator[Callable[[], None]]:
     """Retire any daemon, and hold off other commands until the yielded function is called."""
-    with ExitStack() as stack:
-        stack.enter_context(start_lock())
+    lock = _start_lock()
+    with lock:
         if client := _running():
             retire(client)
-        yield stack.close
+        yield lock.release
 
 
 def _check_home() -> None:
     """On a full disk the daemon could not even log why it fails."""
-    import tempfile
-
     try:
         with tempfile.TemporaryFile(dir=home()) as probe:
             probe.write(b"\0")
@@ -108,8 +124,6 @@ def _check_home() -> None:
 
 
 def _spawn() -> Client:
-    import subprocess
-
     _check_home()
     stale = Address.read()  # Windows removes no file that is being read.
     log = home() / "daemon.log"
@@ -146,7 +160,7 @@ def _is_installed(version: str) -> bool:
 
 def connect() -> Client:
     """A client of a daemon of the installed version."""
-    with start_lock():
+    with _start_lock():
         if client := _running():
             try:
                 if _is_installed(client.status(_PATIENCE_SECONDS).version):

@@ -79,4 +79,4 @@ def test_a_module_that_an_upgrade_replaces_is_still_imported_as_it_was(tmp_path)
 def test_finding_a_running_daemon_imports_nothing_heavy(client):
     code = "import sys, prephrase_proto.launch as launch; launch.connect(); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"filelock", "psutil", "numpy", "prephrase_daemon"}.intersection(modules)
+    assert not {"psutil", "numpy", "prephrase_daemon"}.intersection(modules)

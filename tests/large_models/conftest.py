@@ -2,6 +2,7 @@ import shutil
 
 import platformdirs
 import pytest
+from filelock import FileLock
 from large_models import tiny
 from large_models.fake_hub import serving_hub
 
@@ -9,7 +10,9 @@ from large_models.fake_hub import serving_hub
 @pytest.fixture(scope="session")
 def gguf_file():
     pytest.importorskip("llama_cpp")
-    return tiny.smollm(platformdirs.user_cache_path("prephrase-tests"))
+    folder = platformdirs.user_cache_path("prephrase-tests", ensure_exists=True)
+    with FileLock(folder / "lock"):  # Tests run in two processes.
+        return tiny.smollm(folder)
 
 
 @pytest.fixture(scope="session")
