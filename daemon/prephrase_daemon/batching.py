@@ -50,7 +50,8 @@ def answer_each(work: Callable[[list[Any]], Sequence[Any]], items: list[Any]) ->
 class Batcher(Generic[Item, Answer]):
     """The queue in front of one batch function. `capacity` is a batch's total length.
 
-    A batch for files may be up to `stretch` times that, while there is as much for every worker.
+    With `stretch`, files' calls are shared between the workers. A batch may then be that many times
+    as long.
     """
 
     def __init__(
@@ -94,9 +95,10 @@ class Batcher(Generic[Item, Answer]):
         order.sort(key=lambda i: abs(calls[i].length - calls[0].length))
         chosen: set[int] = set()
         room = self._capacity
-        if priority is Priority.FILE:
+        if priority is Priority.FILE and self._stretch > 1:
             share = sum(call.length for call in calls) // self._pool.workers
-            room = max(room, min(share, room * self._stretch))
+            least = room if self._pool.running else 1  # A small job must not leave cores idle.
+            room = max(least, min(share, room * self._stretch))
         for index in order:
             if room <= 0:
                 break
@@ -113,7 +115,7 @@ class Pool:
         self.batchers: WeakSet[Batcher[Any, Any]] = WeakSet()
         self.workers = workers
         self._threads = ThreadPoolExecutor(workers + max(Priority))
-        self._running = 0
+        self.running = 0
         self._timer: asyncio.TimerHandle | None = None
 
     def wake(self) -> None:
@@ -123,7 +125,7 @@ class Pool:
     def _dispatch(self) -> None:
         self._timer = None
         for priority in reversed(Priority):
-            while self._running < self.workers + priority:
+            while self.running < self.workers + priority:
                 ready = [batcher for batcher in self.batchers if batcher.waiting[priority]]
                 if not ready:
                     break
@@ -135,7 +137,7 @@ class Pool:
         items = list(dict.fromkeys(call.item for call in calls))
 
         def deliver(done: asyncio.Future[list[Any]]) -> None:
-            self._running -= 1
+            self.running -= 1
             answers = dict(zip(items, done.result(), strict=True))
             for call in calls:
                 answer = answers[call.item]
@@ -147,7 +149,7 @@ class Pool:
                     call.answer.set_result(answer)
             self.wake()
 
-        self._running += 1
+        self.running += 1
         loop = asyncio.get_running_loop()
         running = loop.run_in_executor(self._threads, answer_each, batcher.work, items)
         running.add_done_callback(deliver)

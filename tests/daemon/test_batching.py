@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from prephrase.errors import EngineError
-from prephrase_daemon.batching import Batcher, Pool
+from prephrase_daemon.batching import Batcher, Pool, Priority
 
 
 def run(work, items, capacity=100):
@@ -26,6 +26,16 @@ def test_calls_of_like_length_share_a_batch_and_equal_ones_are_made_once():
     items = ["aa", "bbbbbbbb", "cc", "aa", "dddddddd"]
     assert run(work, items, capacity=6) == [item.upper() for item in items]
     assert batches[0] == ["aa", "cc"]
+
+
+@pytest.mark.parametrize(("count", "sizes"), [(8, [4, 4]), (60, [30, 15]), (500, [40, 40])])
+def test_a_stretching_queue_shares_its_calls_between_the_workers(count, sizes):
+    async def main():
+        batcher = Batcher(Pool(2), lambda batch: [len(batch)] * len(batch), 10, stretch=4)
+        return await asyncio.gather(*(batcher(item, 1, Priority.FILE) for item in range(count)))
+
+    size_of_batch = asyncio.run(main())
+    assert [size_of_batch[0], size_of_batch[sizes[0]]] == sizes
 
 
 def test_a_model_that_raises_on_one_item_fails_only_that_item():
