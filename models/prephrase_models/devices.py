@@ -156,25 +156,25 @@ def warn_of_cpu(device: Device, error: Exception) -> None:
 class Batches:
     """Groups items by length, so that little padding is computed, within a limit that learns."""
 
-    def __init__(self, most_tokens: int) -> None:
-        self.most_tokens = most_tokens
+    def __init__(self, most_tokens: int, most_items: int = sys.maxsize) -> None:
+        self.most_tokens, self._most_items = most_tokens, most_items
 
     def run(self, lengths: Sequence[int], work: Callable[[list[int]], Sequence[T]]) -> list[T]:
-        """`work` gets indexes, and answers each."""
+        """`work` gets indexes, the longest item's first, and answers each."""
         answers: list[Any] = [None] * len(lengths)
-        order = sorted(range(len(lengths)), key=lengths.__getitem__)
+        # Longest first, so that the last batch, which is seldom full, is the cheapest.
+        order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
         start = 0
         while start < len(order):
-            end = start + 1
-            while end < len(order) and (end + 1 - start) * lengths[order[end]] <= self.most_tokens:
-                end += 1
-            batch = order[start:end]
+            longest = max(lengths[order[start]], 1)
+            size = min(max(self.most_tokens // longest, 1), self._most_items)
+            batch = order[start : start + size]
             try:
                 for index, answer in zip(batch, work(batch), strict=True):
                     answers[index] = answer
-                start = end
+                start += size
             except (RuntimeError, MemoryError) as error:
                 if len(batch) == 1 or not is_out_of_memory(error):
                     raise
-                self.most_tokens = len(batch) * max(lengths[batch[-1]], 1) // 2
+                self.most_tokens = len(batch) * longest // 2
         return answers

@@ -32,7 +32,9 @@ Tokens = list[str]
 WORKERS = min(CORES, 4)
 _THREADS = {"inter_threads": WORKERS + 1, "intra_threads": max(1, CORES // WORKERS)}
 _ENCODER_BATCH_TOKENS = 512
-_DECODER_BATCH_TOKENS = 2048
+_DECODER_BATCH_TOKENS = 2560
+_BATCH_ROWS = 64  # More rows of scores for a whole vocabulary would overflow the CPU's cache.
+_SLACK = 10
 _GPU_BATCH_TOKENS = 8192
 _GPU_STREAMS = 1
 _GPU_COMPUTE = "int8_float32"
@@ -42,6 +44,7 @@ class Decoding(NamedTuple):
     max_tokens: int
     beams: int = 1  # Also the number of outputs.
     no_repeat: int = 0  # Forbid any run of this many tokens to come twice.
+    slack: int = _SLACK  # An output may also be cut this far past three times its input's length.
 
 
 class Seq2Seq(Protocol):
@@ -88,8 +91,8 @@ class _Placed:
 
     def __init__(self, kind: Any, folder: Path, device: Device, cpu_tokens: int) -> None:
         def load(device: Device) -> tuple[Any, Batches]:
-            tokens = cpu_tokens if device == CPU else _GPU_BATCH_TOKENS
-            return kind(str(folder), **_placement(device)), Batches(tokens)
+            limits = (cpu_tokens, _BATCH_ROWS) if device == CPU else (_GPU_BATCH_TOKENS,)
+            return kind(str(folder), **_placement(device)), Batches(*limits)
 
         self._load, self._device = load, device
         self._loaded = load(device)
@@ -125,14 +128,19 @@ class Int8Translator:
         inputs: Sequence[Tokens],
         prefixes: Sequence[Tokens] = (),
         beam_size: int = 1,
+        max_decoding_length: int = 500,
+        slack: int = _SLACK,
         **decoding: object,
     ) -> list[list[Tokens]]:
         def work(model: Any, batch: list[int]) -> list[list[Tokens]]:
+            # One output that loops would otherwise keep its whole batch running.
+            limit = min(max_decoding_length, 3 * len(inputs[batch[0]]) + slack)
             results = model.translate_batch(
                 [inputs[index] for index in batch],
                 [prefixes[index] for index in batch] if prefixes else None,
                 beam_size=beam_size,
                 max_input_length=0,
+                max_decoding_length=limit,
                 **decoding,
             )
             return [result.hypotheses for result in results]
@@ -159,6 +167,7 @@ class Int8Seq2Seq:
             beam_size=decoding.beams,
             num_hypotheses=decoding.beams,
             max_decoding_length=decoding.max_tokens,
+            slack=decoding.slack,
             no_repeat_ngram_size=decoding.no_repeat,
         )
         return [

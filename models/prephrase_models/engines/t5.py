@@ -95,7 +95,7 @@ class T5Engine:
 
     def _decode(self, prompt: str, texts: list[str], no_repeat: int = 0) -> list[str]:
         inputs = [self._ids(prompt + text) for text in texts]
-        decoding = Decoding(3 * max(map(len, inputs), default=0), no_repeat=no_repeat)
+        decoding = Decoding(3 * max(map(len, inputs), default=0), no_repeat=no_repeat, slack=0)
         generated = [best for best, *_ in self._model.generate(inputs, decoding)]
         outputs = self._model.tokenizer.decode_batch(generated, skip_special_tokens=False)
         if not no_repeat:

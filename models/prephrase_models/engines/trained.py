@@ -62,8 +62,7 @@ class TrainedEngine:
         """Translate texts from `model_input`."""
         tokenizer = self._model.tokenizer
         ids = [tokenizer.encode(text).ids for text in inputs]
-        most = min(3 * max(map(len, ids), default=0) + 10, 2 * _MOST_TOKENS)
-        generated = self._model.generate(ids, Decoding(most, _BEAMS, no_repeat))
+        generated = self._model.generate(ids, Decoding(2 * _MOST_TOKENS, _BEAMS, no_repeat))
         outputs = [text.strip() for text in tokenizer.decode_batch([g[0] for g in generated])]
         looping = [at for at, text in enumerate(outputs) if runs_away(inputs[at], text)]
         if looping and not no_repeat:

@@ -96,7 +96,6 @@ class Translator:
                 inputs,
                 [start] * len(inputs) if start else (),
                 beam_size=_BEAMS,
-                max_decoding_length=min(3 * max(map(len, inputs), default=0) + 10, 500),
                 disable_unk=True,
             )
             return [join([t for t in best if t not in start]).strip() for best, *_ in results]
