@@ -44,6 +44,12 @@ def megabytes():
         return f"{client.status().memory_bytes / 1e6:,.0f} MB"
 
 
+def load_aligner():
+    """Even `none` needs it, to put back an address or a placeholder that the engine has lost."""
+    with connect() as client:
+        list(client.align([TokenPair(("Hello",), ("Hallo",))]))
+
+
 def grid(flags):
     """Seconds for each size, and the daemon's memory after the last two."""
     row("Feature", "Interface", "Text", *(f"{size:,}" for size in flags.sizes), "Memory")
@@ -91,6 +97,7 @@ def kernels(flags):
             while not Address.read():
                 time.sleep(0.05)
             run(warm_up)
+            load_aligner()
             before = _processor_seconds(daemon)
             _, seconds = run(texts)
             inside, total = (b - a for a, b in zip(before, _processor_seconds(daemon), strict=True))
@@ -113,6 +120,7 @@ def bare(flags):
         for _ in range(3):
             with grpc("none") as run:
                 run(warm_up)
+                load_aligner()
                 turns.append((timed(alone)[1], run(texts)[1]))
         theirs, ours = map(median, zip(*turns, strict=True))
         row(shape, size, f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.2f}x")
@@ -125,7 +133,7 @@ def align(flags):
     rows = [each for some in sets.values() for each in some]
     pairs = [TokenPair(tuple(r["source_tokens"]), tuple(r["target_tokens"])) for r in rows]
     with new_home(), connect() as client:
-        list(client.align([TokenPair(("Hello",), ("Hallo",))]))
+        load_aligner()
         runs = {"Prephrase": timed(lambda: list(client.align(pairs)))}
     runs |= {f"SimAlign, {way}": peers.simalign(pairs, way) for way in ("inter", "itermax")}
     row(f"{len(pairs)} pairs", "Seconds", "Times ours", *(f"AER {name}" for name in sets))
