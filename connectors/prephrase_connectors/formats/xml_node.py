@@ -10,7 +10,7 @@ XML_LANG = "http://www.w3.org/XML/1998/namespace}lang"
 Place = tuple[int, int, int]
 Edits = dict[Place, bytes]
 
-_START_TAG = re.compile(rb"""<([^\s/>]+)[^>"']*+(?:(?:"[^"]*+"|'[^']*+')[^>"']*+)*+>""")
+_START_TAG = re.compile(rb"""<([^\s/>]+)[^>"']*+(?>(?:(?:"[^"]*+"|'[^']*+')[^>"']*+)*)>""")
 _ATTRIBUTE = re.compile(rb"""(?<!\s)(\s++)([^\s=]++)(\s*=\s*)("[^"]*"|'[^']*')""")
 _COMMENT = re.compile(rb"<!\[CDATA\[.*?]]>|<\?.*?\?>|(<!--.*?-->)", re.DOTALL)
 _FORBIDDEN = r"\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"

@@ -14,13 +14,14 @@ def register(kinds: Commands, common: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> int:
+    from prephrase_models.extras import require
+
+    require("train", "train selector")
+
     from prephrase_connectors.files import write_atomically
     from prephrase_connectors.jobs import Plan
     from prephrase_connectors.selector_examples import read_examples
     from prephrase_models.catalogue import MARGIN_FILE, SELECTOR_FILE, margin_file, model_for
-    from prephrase_models.extras import require
-
-    require("train", "train selector")
     from prephrase_models.training.margin import train_margin
     from prephrase_models.training.selector import train_heads
 

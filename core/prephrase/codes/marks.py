@@ -48,15 +48,16 @@ _CODES = LONE_CODE + PAIRED_CODE
 _ADDRESS = rf"[!#-&*-;=?-Z\\^_a-z~\u00c0-\u024f{LONE_CODE}]"
 _BRACKETED = r"\([\w%.,-]*+\)|\{[\w.]*+\}|\{\{[\w. ]*+\}\}"
 # Every repeat is possessive, and is bounded or stops where another match could start, so a
-# search takes linear time. No match holds half of a pair of codes.
+# search takes linear time. No match holds half of a pair of codes. A repeated group is made
+# atomic instead, since early releases of Python 3.11 mismatch a possessive one.
 _PATTERNS = {
     "verbatim": rf"<(?P<element>code|kbd|samp|var)(?:\s[^<>{PAIRED_CODE}]*+)?>"
     rf"[^<{PAIRED_CODE}]*+</(?P=element)>|<x id=\"\d++\"></x>",
-    "hidden": rf"<(?P<program>script|style)\b(?:(?!</?(?:script|style))[^{PAIRED_CODE}])*+"
-    rf"</(?P=program)>|<!--(?:(?!<!--|-->)[^{PAIRED_CODE}])*+-->"
+    "hidden": rf"<(?P<program>script|style)\b(?>(?:(?!</?(?:script|style))[^{PAIRED_CODE}])*)"
+    rf"</(?P=program)>|<!--(?>(?:(?!<!--|-->)[^{PAIRED_CODE}])*)-->"
     rf"|<(?:!DOCTYPE|\?xml)[^<>{PAIRED_CODE}]*+>|<!\[CDATA\[|\]\]>",
-    "tag": r"<(?P<slash>/?)(?P<name>[A-Za-z][\w:.-]*+|\d++)(?P<attributes>\s(?:"
-    rf"\"[^\"<{PAIRED_CODE}]*+\"|'[^'<{PAIRED_CODE}]*+'|[^<>{PAIRED_CODE}])*+|/)?>",
+    "tag": r"<(?P<slash>/?)(?P<name>[A-Za-z][\w:.-]*+|\d++)(?P<attributes>\s(?>(?:"
+    rf"\"[^\"<{PAIRED_CODE}]*+\"|'[^'<{PAIRED_CODE}]*+'|[^<>{PAIRED_CODE}])*)|/)?>",
     "phrase_open": r"\{(?:\d++|[biu_^]{1,4})>",
     "phrase_close": r"<(?:\d++|[biu_^]{1,4})\}",
     "link_open": rf"\[(?=[^\[\]\n]++\]\([^\s()\[{PAIRED_CODE}]++\))",
@@ -77,12 +78,12 @@ _PATTERNS = {
     rf"|\{{ ?[$!@-]?[\w.\[\]{LONE_CODE}-]*+(?:![rsa])?(?:(?::(?! )|, ?(?:-?\d|number|date|time"
     rf"|spellout|ordinal|duration))[^{{}}{PAIRED_CODE}]*+)? ?\}}",
     "address": rf"(?<![A-Za-z0-9])(?:[a-z]{{2,8}}://|www\.|mailto:|[A-Z]:\\)"
-    rf"(?:[.,;:!?*]{{0,3}}+(?:{_ADDRESS}|{_BRACKETED}))++"
-    r"|(?<![A-Za-z0-9_.+-])[A-Za-z0-9_.+-]++@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)++",
+    rf"(?>(?:[.,;:!?*]{{0,3}}+(?:{_ADDRESS}|{_BRACKETED}))+)"
+    r"|(?<![A-Za-z0-9_.+-])[A-Za-z0-9_.+-]++@[A-Za-z0-9-]++(?>(?:\.[A-Za-z0-9-]++)+)",
     # Symfony separates plural forms with bars, and may put an interval before each.
     "bar": r"(?:\||\A(?=[^|]*+\|))\s?(?:\{\d[\d, ]*+\}(?= )|[\[\]]-?\w++, ?[+\w*]++[\[\]])|\|",
     "access_key": r"(?:(?<![\w&])&|(?<=[A-Za-z])&(?=[a-z])|(?<!\S)_(?=[A-Z][a-z]))(?=[^\W\d_])",
-    "escape": r"(?:\\[nrt])++",
+    "escape": r"(?>(?:\\[nrt])+)",
     "line": r"[\t\n\r\v\f\x85\u2028\u2029]\s*+",
 }
 _ORDER = sorted(_PATTERNS, key=lambda kind: kind != "bar")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from prephrase.segment import Code, CodeKind, Segment, Span
 from prephrase_daemon.http import weblate_tags
 
-_INSIDE = r"""(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+"""
+_INSIDE = r"""(?>(?:"[^"<]*+"|'[^'<]*+'|[^<>])*)"""
 _TAG = re.compile(rf"<(?P<slash>/?)(?P<name>[^\W\d][\w:.-]*+)(?P<attributes>{_INSIDE})>")
 _DO_NOT_TRANSLATE = re.compile(r"""\stranslate=["']?no\b|\sclass=["']?[\w -]{0,200}\bnotranslate""")
 _SYNTAX = re.compile(rf"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<{_INSIDE}>|&#?\w++;", re.S)
