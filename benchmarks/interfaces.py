@@ -18,13 +18,14 @@ from prephrase.options import Options
 from prephrase.roles import CandidateSet, TokenPair
 from prephrase.segment import Segment
 from prephrase.text import tokens
-from prephrase_daemon.http.service import MAX_CHARACTERS, MAX_TEXTS
 from prephrase_proto.launch import connect, retire, running_daemon
 
 EN_DE = LanguagePair("en", "de")
 ENGINE = "t5-small"
 METHODS = ("none", "auto", "targeted")
 FEATURES = (*METHODS, "preedit", "score", "align")
+# A request's limits. Importing the daemon for them would hold the baselines to one thread.
+MAX_TEXTS, MAX_CHARACTERS = 1_000, 200_000
 PREPHRASE = [sys.executable, "-m", "prephrase_connectors"]
 
 

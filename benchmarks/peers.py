@@ -15,6 +15,12 @@ from prephrase_models.store import Store
 _BATCH_SIZES = (32, 64, 128)
 
 
+def check_torch_has_all_cores():
+    import torch
+
+    assert torch.get_num_threads() >= CORES, "a variable such as MKL_NUM_THREADS holds torch back"
+
+
 def bare_ctranslate2(sources):
     """A run of the fastest set-up: text in, text out, sorted by length, on all cores."""
     import ctranslate2
@@ -47,6 +53,7 @@ def simalign(pairs, method):
     """The links and the seconds, with its default model. `method` is inter (argmax) or itermax."""
     from simalign import SentenceAligner
 
+    check_torch_has_all_cores()
     letter = {"inter": "a", "itermax": "i"}[method]
     aligner = SentenceAligner("google-bert/bert-base-multilingual-cased", matching_methods=letter)
 
@@ -61,6 +68,7 @@ def sentence_transformers(hub, texts):
     """The vectors and the seconds."""
     from sentence_transformers import SentenceTransformer
 
+    check_torch_has_all_cores()
     model = SentenceTransformer(hub, device="cpu")
     model.encode(texts[:3])
     return timed(partial(model.encode, texts))

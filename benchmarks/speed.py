@@ -69,6 +69,7 @@ def plain(flags):
     """Against the plain implementation, with each side's quality."""
     from plain import Plain
 
+    peers.check_torch_has_all_cores()
     warm_up, texts = workloads("sentence", [WARM_UP, flags.sentences], flags.part)
     references = [[text.reference for text in texts]]
     row("Method", "Way", "Seconds", "Speed", "chrF")

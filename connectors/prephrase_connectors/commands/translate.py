@@ -1,6 +1,8 @@
 """`prephrase translate`, `prephrase preedit` and `prephrase prefetch`."""
 
 import argparse
+import atexit
+import gc
 from pathlib import Path
 
 from prephrase_connectors.arguments import Commands, add_job_arguments
@@ -40,6 +42,10 @@ def register(commands: Commands) -> None:
 
 
 def run(flags: argparse.Namespace) -> int:
+    # Searching modules and parsed files for garbage took a fifth of a cached job's time.
+    gc.set_threshold(50_000, 2, 2)
+    atexit.register(gc.freeze)
+
     from prephrase_connectors.file_command import FileCommand
 
     command = FileCommand(flags)
