@@ -1,10 +1,7 @@
 """Languages as people type them: by code, by name, or by their country's code."""
 
 from prephrase.errors import UsageError
-from prephrase.languages import primary_language, standard_tag
-
-# These need no look-up, whose tables are slow to load.
-_USUAL = frozenset("ar cs da de en es fi fr it ja ko nl pl pt ro ru sv tr uk zh".split())
+from prephrase.languages import USUAL_LANGUAGES, primary_language, standard_tag
 
 
 def language_names(*languages: str) -> dict[str, str]:
@@ -24,7 +21,7 @@ def typed_language(text: str) -> str:
     """A code as it is, or the code for an English name. An engine may guess at any other."""
     text = text.strip()
     primary = primary_language(text.replace("_", "-"))
-    if not text or primary in _USUAL:
+    if not text or primary in USUAL_LANGUAGES:  # The tables are slow to load.
         return text
     import langcodes
 
