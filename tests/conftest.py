@@ -2,6 +2,7 @@ import os
 
 import hypothesis
 import pytest
+from fake_services import fake_service
 from running import stop_daemon
 
 from prephrase_proto.launch import connect
@@ -34,3 +35,12 @@ def own_home(tmp_path, monkeypatch):
 def client():
     with connect() as client:
         yield client
+
+
+@pytest.fixture
+def deepl(monkeypatch):
+    """A paid service that counts what it bills, and that commands are set to use."""
+    with fake_service("deepl") as server:
+        for name, value in server.options.items():
+            monkeypatch.setenv(f"PREPHRASE_DEEPL_{name.upper()}", value)
+        yield server

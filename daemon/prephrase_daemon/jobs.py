@@ -45,18 +45,6 @@ def _delivered(result: Result, names: dict[str, str], roles: JobRoles) -> Result
     )
 
 
-class _Roles(JobRoles):
-    """Tells the engine's side when a search has stopped waiting for it."""
-
-    async def translate(self, source: Segment, *, candidate: bool) -> Segment:
-        self._meter.is_abandoned = False
-        try:
-            return await super().translate(source, candidate=candidate)
-        except asyncio.CancelledError:
-            self._meter.is_abandoned = True
-            raise
-
-
 class Job:
     def __init__(self, workshop: Workshop, brief: Brief, line: Line, urgent: bool) -> None:
         self._workshop, self._brief, self._line, self._urgent = workshop, brief, line, urgent
@@ -82,7 +70,7 @@ class Job:
 
     def _roles(self, *, pooled: bool = False) -> JobRoles:
         account = self._pooled_account if pooled else self._file_account
-        return _Roles(self._workshop, self._brief, self._line, account, self._loaded)
+        return JobRoles(self._workshop, self._brief, self._line, account, self._loaded)
 
     def _shared_run(self, segment: Segment) -> tuple[SharedRun, bool]:
         """The search for a numbered segment, and whether it is new."""

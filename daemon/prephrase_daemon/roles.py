@@ -128,8 +128,12 @@ class JobRoles(ModelRoles):
         length = brief.choice.billed(source)
         charge = Charge(self._account, brief.reply_key(source), length, candidate)
         order = Order(source, charge, brief.options.cache, self._meter)
+        self._meter.is_abandoned = False
         try:
             reply = await self._line.order(order, length, self.priority, self)
+        except asyncio.CancelledError:  # Tell the engine's side that nobody waits any more.
+            self._meter.is_abandoned = True
+            raise
         except (EngineError, OutOfBudgetError):
             self.cut_short = True
             raise

@@ -36,8 +36,6 @@ _DECODER_BATCH_TOKENS = 2560
 _BATCH_ROWS = 64  # More rows of scores for a whole vocabulary would overflow the CPU's cache.
 _SLACK = 10
 _GPU_BATCH_TOKENS = 8192
-_GPU_STREAMS = 1
-_GPU_COMPUTE = "int8_float32"
 
 
 class Decoding(NamedTuple):
@@ -80,8 +78,8 @@ def _placement(device: Device) -> dict[str, Any]:
     return {
         "device": "cuda",
         "device_index": device.number,
-        "compute_type": _GPU_COMPUTE,
-        "inter_threads": _GPU_STREAMS,
+        "compute_type": "int8_float32",
+        "inter_threads": 1,
         "max_queued_batches": -1,
     }
 

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from fake_services import fake_service
 from running import COMMAND, UPPER, prephrase, read_rows, wait_until
 from shared_data import ROOT
 
@@ -16,11 +15,8 @@ PLAIN = ["--from", "en", "--to", "de", "--method", "none"]
 
 
 @pytest.fixture
-def deepl(own_home, monkeypatch):
-    with fake_service("deepl") as server:
-        for name, value in server.options.items():
-            monkeypatch.setenv(f"PREPHRASE_DEEPL_{name.upper()}", value)
-        yield server
+def deepl(own_home, deepl):
+    return deepl
 
 
 @pytest.fixture

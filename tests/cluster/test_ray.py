@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import count
 
 import pytest
-from fake_services import KEY, fake_service
+from fake_services import KEY
 from local_cluster import local_cluster
 from running import COMMAND, line_engine, pid_of_daemon, prephrase, read_rows, wait_until
 from shared_data import ROOT
@@ -47,14 +47,6 @@ def nodes(cluster, own_home):
     while len(working_nodes(cluster)) < 2:
         add_node(cluster)
     return working_nodes(cluster)
-
-
-@pytest.fixture
-def deepl(monkeypatch):
-    with fake_service("deepl") as server:
-        for name, value in server.options.items():
-            monkeypatch.setenv(f"PREPHRASE_DEEPL_{name.upper()}", value)
-        yield server
 
 
 def write_lines(path, lines):

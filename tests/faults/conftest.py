@@ -2,20 +2,15 @@ import threading
 from types import SimpleNamespace
 
 import pytest
-from fake_services import fake_service
 
 from prephrase.options import Options
 
 
 @pytest.fixture
-def deepl(monkeypatch):
-    """A paid service that counts what it bills, for commands and for clients."""
-    with fake_service("deepl") as server:
-        for name, value in server.options.items():
-            monkeypatch.setenv(f"PREPHRASE_DEEPL_{name.upper()}", value)
-        server.flags = ["--from", "en", "--to", "de", "--engine", "deepl", "--method", "none"]
-        server.plain = Options("deepl", "none", engine_options=server.options)
-        yield server
+def deepl(deepl):
+    deepl.flags = ["--from", "en", "--to", "de", "--engine", "deepl", "--method", "none"]
+    deepl.plain = Options("deepl", "none", engine_options=deepl.options)
+    return deepl
 
 
 @pytest.fixture
